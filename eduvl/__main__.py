@@ -1,0 +1,3 @@
+from eduvl.cli.app import main
+
+main()

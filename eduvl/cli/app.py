@@ -1,0 +1,51 @@
+"""The `eduvl` command: its subcommands, and how failures become exit statuses."""
+
+import io
+import sys
+from collections.abc import Sequence
+from typing import Annotated, NoReturn
+
+import typer
+
+from eduvl.cli.terminal import say, show_logs
+from eduvl.errors import EduvlError, UsageError
+
+app = typer.Typer(
+    name="eduvl",
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print(f"eduvl {version('eduvl')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _root(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Print the version.")
+    ] = False,
+) -> None:
+    """Summaries of news made of the article's own clauses."""
+
+
+def main(args: Sequence[str] | None = None) -> NoReturn:
+    """Exit with 0 done, 1 failed, 2 wrong usage, or 3 finished with too many rejects."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # Line by line, a closed pipe is noticed inside the command, where Typer keeps it quiet.
+        sys.stdout.reconfigure(encoding="utf-8", line_buffering=True)
+    show_logs()
+    try:
+        app(args=args, prog_name="eduvl")
+    except (EduvlError, OSError) as error:
+        say(f"error: {error}")
+        sys.exit(2 if isinstance(error, UsageError) else 1)
+    sys.exit(0)

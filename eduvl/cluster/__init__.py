@@ -1,0 +1,1 @@
+"""Ray Data and Ray Train wiring: the only package that imports Ray."""

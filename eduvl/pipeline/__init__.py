@@ -1,0 +1,1 @@
+"""What a batch job is, without Ray: preflight, shards, commits and resuming."""
