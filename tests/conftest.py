@@ -1,0 +1,128 @@
+"""What the tests share: the real corpora, a real S3 server, and how a missing thing is handled."""
+
+import os
+import shutil
+import socket
+import subprocess
+import time
+import uuid
+from contextlib import ExitStack
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    max_examples=50,
+    suppress_health_check=[HealthCheck.too_slow],
+)
+settings.load_profile("seeded")
+
+S3_SERVICES = ("master", "volume", "filer", "s3")
+
+
+def _need(available, reason):
+    if available:
+        return
+    if os.environ.get("CI") == "true":
+        pytest.fail(f"CI must provide this: {reason}")
+    pytest.skip(reason)
+
+
+@pytest.fixture(scope="session")
+def need():
+    """`need(available, reason)` skips the test without it, and fails it in CI."""
+    return _need
+
+
+@pytest.fixture(scope="session")
+def data_dir():
+    folder = os.environ.get("EDUVL_DATA")
+    _need(folder and Path(folder).is_dir(), "EDUVL_DATA does not name the folder of real corpora")
+    return Path(folder)
+
+
+def _free_ports(count):
+    with ExitStack() as stack:
+        listeners = [
+            stack.enter_context(socket.create_server(("127.0.0.1", 0))) for _ in range(count)
+        ]
+        return [listener.getsockname()[1] for listener in listeners]
+
+
+@pytest.fixture(scope="session", autouse=True)
+def s3_ports():
+    """Points AWS clients at loopback before any test runs, so Ray's workers inherit it."""
+    names = [f"{service}.port{kind}" for service in S3_SERVICES for kind in ("", ".grpc")]
+    ports = dict(zip(names, _free_ports(len(names)), strict=True))
+    with pytest.MonkeyPatch.context() as patch:
+        for name in [name for name in os.environ if name.startswith("AWS_")]:
+            patch.delenv(name)
+        patch.setenv("AWS_ENDPOINT_URL", f"http://127.0.0.1:{ports['s3.port']}")
+        patch.setenv("AWS_ACCESS_KEY_ID", "eduvl-test-key")
+        patch.setenv("AWS_SECRET_ACCESS_KEY", "eduvl-test-secret")
+        patch.setenv("AWS_DEFAULT_REGION", "us-east-1")
+        patch.setenv("AWS_EC2_METADATA_DISABLED", "true")
+        patch.setenv("AWS_CONFIG_FILE", os.devnull)
+        patch.setenv("AWS_SHARED_CREDENTIALS_FILE", os.devnull)
+        yield ports
+
+
+def _wait_until_writable(client, server, log):
+    from botocore.exceptions import BotoCoreError, ClientError
+
+    deadline = time.monotonic() + 120
+    while server.poll() is None and time.monotonic() < deadline:
+        try:
+            if not client.list_buckets()["Buckets"]:
+                client.create_bucket(Bucket="ready")
+            client.put_object(Bucket="ready", Key="ready", Body=b"ready")
+            return
+        except (BotoCoreError, ClientError):
+            time.sleep(0.2)
+    pytest.fail(f"SeaweedFS did not start:\n{log.read_text()[-2000:]}")
+
+
+@pytest.fixture(scope="session")
+def s3_server(s3_ports, tmp_path_factory):
+    """A boto3 client of SeaweedFS, which starts when a test first needs it."""
+    import boto3
+    from botocore.config import Config
+
+    _need(shutil.which("weed"), "SeaweedFS (`weed`) is not on PATH")
+    folder = tmp_path_factory.mktemp("seaweed")
+    log = folder / "weed.log"
+    options = {
+        "dir": folder,
+        "ip": "127.0.0.1",
+        "ip.bind": "127.0.0.1",
+        "master.telemetry": "false",
+        "master.peers": "none",
+        "master.volumeSizeLimitMB": 256,
+        "volume.max": 2000,  # each bucket takes several
+        "volume.preStopSeconds": 0,
+        "s3.port.iceberg": 0,
+        **s3_ports,
+    }
+    command = ["weed", "server", "-s3", *(f"-{name}={value}" for name, value in options.items())]
+    with log.open("wb") as output:
+        server = subprocess.Popen(command, cwd=folder, stdout=output, stderr=subprocess.STDOUT)
+    try:
+        client = boto3.Session().client("s3", config=Config(retries={"total_max_attempts": 1}))
+        _wait_until_writable(client, server, log)
+        yield client
+    finally:
+        server.kill()
+        server.wait()
+
+
+@pytest.fixture
+def s3(s3_server):
+    """The URI of a new, empty bucket."""
+    bucket = f"test-{uuid.uuid4().hex[:12]}"
+    s3_server.create_bucket(Bucket=bucket)
+    return f"s3://{bucket}"
