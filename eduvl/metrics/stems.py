@@ -12,7 +12,7 @@ from numba import njit
 from eduvl.document import Ints
 from eduvl.metrics.scores import STEMS
 
-_END_OF_TEXT = 0xFF
+_END_OF_TEXT = 0
 _SPACE = 0x20
 _SLOTS = 1 << 17
 _MEMO = np.zeros((_SLOTS, 2), np.int64)  # hash of a word, hash of its stem
@@ -20,8 +20,12 @@ _MEMO = np.zeros((_SLOTS, 2), np.int64)  # hash of a word, hash of its stem
 
 def hash_stems(texts: Sequence[str]) -> tuple[Ints, Ints]:
     """The hashes of all texts' tokens, and the bounds [len(texts) + 1] of each text among them."""
-    encoded = [text.lower().encode("ascii", "replace") for text in texts]
-    data = bytes([_END_OF_TEXT]).join([*encoded, b""])
+    joined = "\0".join([*texts, ""])
+    if joined.count("\0") > len(texts):
+        return hash_stems([text.replace("\0", " ") for text in texts])
+    # Dotted capital I and the kelvin sign are the only others that lower-case to ASCII.
+    joined = joined.replace("\u0130", "i ").replace("\u212a", "k")
+    data = np.frombuffer(joined.encode("ascii", "replace").lower(), np.uint8)
     hashes, bounds, missed, words = _look_up(data, len(texts), _MEMO)
     if len(missed):
         stems = " ".join(STEMS.tokenize(words.tobytes().decode())) + " "
@@ -36,14 +40,15 @@ def _extend(value: int, byte: int) -> int:
 
 
 @njit(cache=True)
-def _look_up(data: bytes, texts: int, memo: Ints) -> tuple[Ints, Ints, Ints, np.ndarray]:
+def _look_up(data: np.ndarray, texts: int, memo: Ints) -> tuple[Ints, Ints, Ints, np.ndarray]:
     """A word that misses the memo keeps its own hash; its position and letters are returned."""
     hashes = np.empty(len(data) // 2 + 1, np.int64)
     missed = np.empty_like(hashes)
     words = np.empty(len(data), np.uint8)
     bounds = np.zeros(texts + 1, np.int64)
     count = misses = letters = text = start = value = 0
-    for position, byte in enumerate(data):
+    for position in range(len(data)):
+        byte = data[position]
         if 97 <= byte <= 122 or 48 <= byte <= 57:
             value = _extend(value, byte)
             continue
