@@ -1,0 +1,72 @@
+"""The article in a web page."""
+
+from collections.abc import Iterator
+from functools import partial
+
+from resiliparse.extract.html2text import extract_plain_text
+from resiliparse.parse.encoding import detect_encoding
+
+from eduvl.corpus.entries import BadData, Entry, Page, Row
+from eduvl.corpus.fields import Fields
+from eduvl.corpus.source import Source, decode
+
+_NOT_BODY = ["//h1", "//figcaption"]
+_METADATA = {
+    "title": "title",
+    "author": "author",
+    "date": "date",
+    "url": "url",
+    "site": "sitename",
+    "description": "description",
+}
+
+
+def read(source: Source, fields: Fields) -> Iterator[Entry]:
+    yield Entry(1, partial(_file, source.whole(), source.encoding, fields), label="")
+
+
+def _file(data: bytes, encoding: str, fields: Fields) -> Page:
+    markup = decode(data, encoding, detect_encoding(data, from_html_meta=True))
+    return Page(main_text(markup), extracted=True, values=metadata(markup, fields))
+
+
+def main_text(markup: str) -> str:
+    import trafilatura  # takes half a second, which feeds and WET files need not spend
+
+    text = trafilatura.extract(
+        markup,
+        favor_precision=True,
+        include_comments=False,
+        include_tables=False,
+        prune_xpath=_NOT_BODY,
+    )
+    if not text:
+        raise BadData("no article text in the page")
+    return paragraphs(text)
+
+
+def metadata(markup: str, fields: Fields) -> Row:
+    """Only worked out if an option names a field."""
+    if not fields.extras:
+        return {}
+    import trafilatura
+
+    found = trafilatura.extract_metadata(markup, extensive=False)
+    return {name: getattr(found, attribute) for name, attribute in _METADATA.items()}
+
+
+def text_of_markup(markup: str) -> str:
+    """For HTML in a feed or a field, which is usually the article's body and nothing else."""
+    if "<html" in markup[:1000].lower():
+        return main_text(markup)
+    text = extract_plain_text(
+        markup.encode("utf-8", "replace").decode(),
+        alt_texts=False,
+        list_bullets=False,
+        skip_elements=["figcaption"],
+    )
+    return paragraphs(text)
+
+
+def paragraphs(text: str) -> str:
+    return "\n\n".join(filter(None, map(str.strip, text.split("\n"))))

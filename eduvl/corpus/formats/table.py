@@ -1,0 +1,166 @@
+"""CSV and TSV as spreadsheets and scripts save them. Every cell stays a string."""
+
+import csv
+import io
+from collections import deque
+from collections.abc import Iterator
+from itertools import islice
+from typing import NamedTuple
+
+from eduvl.corpus.entries import BadData, Entry, Row
+from eduvl.corpus.fields import Fields, WrongFields, no_text_field
+from eduvl.corpus.source import MAX_RECORD_BYTES, Source, decode, too_large
+
+_DELIMITERS = ",;\t|"
+_NO_DELIMITER = "\uffff"  # for a single column, where a comma is only a comma
+_ROWS_TO_HEADER = 50
+_LONGEST_NAME = 200
+# Rows are cut as bytes, which this encoding passes through; each cell is then decoded.
+_BYTES = "latin-1"
+
+csv.field_size_limit(max(csv.field_size_limit(), MAX_RECORD_BYTES))
+
+
+class _Header(NamedTuple):
+    cells: list[str]
+    delimiter: str
+    line: int
+
+    @property
+    def names(self) -> list[str]:
+        return [_cell(cell).strip().strip('"') for cell in self.cells]
+
+
+def read(source: Source, fields: Fields) -> Iterator[Entry]:
+    source = source.narrow()
+    header = _find_header(source.head.removeprefix(b"\xef\xbb\xbf").decode(_BYTES), fields)
+    names = header.names
+    if any(fields.is_text(name) and names.count(name) > 1 for name in names):
+        raise WrongFields(f"ambiguous text field: two columns have one name in {', '.join(names)}")
+    lines = _Lines(source)
+    for _ in range(header.line):
+        next(lines)
+    for number, cells in _rows(lines, header):
+        if isinstance(cells, BadData):
+            yield Entry(number, cells, 0)
+        elif any(cell.strip(" \t\r\n\x1a") for cell in cells) and not _repeats(cells, header):
+            try:
+                yield Entry(number, _row(names, cells), sum(map(len, cells)))
+            except BadData as error:
+                yield Entry(number, error, 0)
+
+
+def _cell(cell: str) -> str:
+    return cell if cell.isascii() else decode(cell.encode(_BYTES))
+
+
+def _repeats(cells: list[str], header: _Header) -> bool:
+    """Files that were joined end to end bring their headers along."""
+    return cells[1:] == header.cells[1:] and cells[0].strip('"').endswith(header.cells[0])
+
+
+def _row(names: list[str], cells: list[str]) -> Row:
+    if any(names[len(cells) :]) or any(cell.strip() for cell in cells[len(names) :]):
+        raise BadData(
+            f"malformed row: {len(cells)} cells under {len(names)} column names; "
+            "a text with delimiters or line breaks in it must be quoted"
+        )
+    return dict(zip(names, map(_cell, cells), strict=False))
+
+
+def _filled(cells: list[str]) -> int:
+    return sum(1 for cell in cells if cell.strip())
+
+
+def _find_header(head: str, fields: Fields) -> _Header:
+    """The widest row that names a text column, with nothing but narrower titles above it."""
+    candidates = []
+    for delimiter in _DELIMITERS:
+        rows = csv.reader(io.StringIO(head, newline=""), delimiter=delimiter)
+        widest = 0
+        for cells in islice(rows, _ROWS_TO_HEADER):
+            width = _filled(cells)
+            if (width > widest or width == widest == 1) and max(map(len, cells)) <= _LONGEST_NAME:
+                candidates.append(_Header(cells, delimiter, rows.line_num))
+            widest = max(widest, width)
+    named = [header for header in candidates if any(map(fields.is_text, header.names))]
+    if not named:
+        # The first of the widest rows, for the message. Sentences make poor column names.
+        short = [
+            header for header in candidates if all(len(name.split()) < 5 for name in header.names)
+        ]
+        best = max(short, key=lambda header: _filled(header.cells), default=None)
+        raise no_text_field(dict.fromkeys(best.names if best else ()), fields)
+    header = max(named, key=lambda header: _filled(header.cells))
+    return header if len(header.cells) > 1 else header._replace(delimiter=_NO_DELIMITER)
+
+
+class _Lines:
+    """Remembers the lines of the row being parsed, so that they can be parsed again."""
+
+    def __init__(self, source: Source) -> None:
+        self._stream = io.TextIOWrapper(io.BufferedReader(source), _BYTES, newline="")
+        self._again: deque[str] = deque()
+        self._size = 0
+        self.row: list[str] = []
+        self.number = 0
+
+    def __iter__(self) -> "_Lines":
+        return self
+
+    def __next__(self) -> str:
+        line = self._again.popleft() if self._again else self._stream.readline(MAX_RECORD_BYTES + 1)
+        if not line:
+            raise StopIteration
+        self.number += 1
+        self._size += len(line)
+        if len(line) > MAX_RECORD_BYTES:
+            while line and line[-1] not in "\r\n":
+                line = self._stream.readline(MAX_RECORD_BYTES)
+        self.row.append(line)
+        if self._size > MAX_RECORD_BYTES:
+            raise OverflowError
+        return line
+
+    def start_row(self) -> int:
+        self.row, self._size = [], 0
+        return self.number + 1
+
+    def keep_first(self) -> None:
+        self._again.extendleft(reversed(self.row[1:]))
+        self.number -= len(self.row) - 1
+
+
+def _rows(lines: _Lines, header: _Header) -> Iterator[tuple[int, list[str] | BadData]]:
+    spaced = len(header.cells) > 1 and all(cell.startswith(" ") for cell in header.cells[1:])
+    rows = csv.reader(lines, delimiter=header.delimiter, strict=True, skipinitialspace=spaced)
+    has_line_breaks = False
+    while True:
+        number = lines.start_row()
+        try:
+            cells = next(rows)
+        except StopIteration:
+            return
+        except OverflowError:
+            yield number, too_large()
+        except csv.Error:
+            yield number, _recover(lines, header, number, has_line_breaks)
+        else:
+            has_line_breaks |= len(lines.row) > 1
+            yield number, cells
+
+
+def _recover(
+    lines: _Lines, header: _Header, number: int, has_line_breaks: bool
+) -> list[str] | BadData:
+    """After a stray quote, which may have swallowed the rows below it."""
+    cells = lines.row[0].rstrip("\r\n").split(header.delimiter)
+    # Most scripts write TSV with no quoting, and a text may well open with a quotation.
+    unquoted = header.delimiter == "\t" and lines.row[0].count('"') % 2 == 0
+    if unquoted and len(cells) == len(header.cells):
+        lines.keep_first()
+        return cells
+    if not has_line_breaks:
+        lines.keep_first()
+    where = f"lines {number} to {lines.number}" if lines.number > number else "this line"
+    return BadData(f"malformed row: a quote is not closed or not doubled in {where}")

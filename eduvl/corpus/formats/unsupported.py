@@ -1,0 +1,17 @@
+"""Anything else, which is rejected by name."""
+
+from collections.abc import Iterator
+
+from eduvl.corpus.entries import BadData, Entry
+from eduvl.corpus.fields import Fields
+from eduvl.corpus.formats.detect import suffix_of
+from eduvl.corpus.source import Source
+
+
+def read(source: Source, fields: Fields) -> Iterator[Entry]:
+    kind = f"this {suffix_of(source.name)} file".replace("  ", " ")
+    reason = (
+        f"unsupported format: {kind} is not text, JSON, CSV, Parquet, HTML, WARC, RSS, Atom, "
+        "NITF or an archive of them"
+    )
+    yield Entry(1, BadData(reason), 0, label="")

@@ -1,0 +1,166 @@
+"""Cutting the input into parts that workers read on their own.
+
+Reading the parts in order gives exactly what `read` gives, wherever the cuts fall.
+"""
+
+import hashlib
+import json
+import math
+from collections.abc import Iterable, Iterator
+from dataclasses import asdict, dataclass
+from functools import cached_property
+from itertools import islice, pairwise
+from typing import IO, Any, Literal
+
+from eduvl.corpus.convert import convert
+from eduvl.corpus.entries import TYPICAL_BYTES, Entry
+from eduvl.corpus.fields import Fields
+from eduvl.corpus.formats import entries_of, json_lines
+from eduvl.corpus.formats.detect import detect, is_packed
+from eduvl.corpus.inputs import STDIN, InputFile
+from eduvl.corpus.reading import OnEmpty, items_of
+from eduvl.corpus.records import Record, Reject
+from eduvl.corpus.source import CHUNK, Source
+from eduvl.errors import UsageError
+
+PART_BYTES = 3 << 20
+"""Text in a part: about 800 articles."""
+
+MAX_PASSES = 64
+"""Parts of a stream that cannot be entered in the middle; each passes over those before it."""
+
+_SAMPLE_BYTES = 1 << 20
+_USUAL_EXPANSION = 3
+
+
+@dataclass(frozen=True)
+class Part:
+    """Whole files, or the range `[start, stop)` of one file."""
+
+    files: tuple[InputFile, ...]
+    text_bytes: int  # an estimate
+    unit: Literal["files", "bytes", "rows", "entries"] = "files"
+    start: int = 0
+    stop: int | None = None
+    line: int = 1  # the number of the first line in a range of bytes
+
+    @cached_property
+    def name(self) -> str:
+        """The same for the same range of the same versions of the same files."""
+        files = [(file.location, file.version) for file in self.files]
+        identity = json.dumps([files, self.unit, self.start, self.stop])
+        return hashlib.sha256(identity.encode()).hexdigest()[:20]
+
+    def to_dict(self) -> dict[str, Any]:
+        return asdict(self)
+
+    @classmethod
+    def from_dict(cls, values: dict[str, Any]) -> "Part":
+        return cls(**{**values, "files": tuple(InputFile(*file) for file in values["files"])})
+
+
+def plan(
+    files: Iterable[InputFile], fields: Fields, part_bytes: int = PART_BYTES
+) -> Iterator[Part]:
+    """Lazily and deterministically. Only files larger than a part are opened."""
+    group: list[InputFile] = []
+    total = 0
+    for file in files:
+        if file.location == STDIN:
+            raise UsageError("a job cannot read standard input; save it to a file first")
+        size = max(file.size * (_USUAL_EXPANSION if is_packed(file.name) else 1), TYPICAL_BYTES)
+        if group and total + size > part_bytes:
+            yield Part(tuple(group), total)
+            group, total = [], 0
+        if size > part_bytes and not file.hidden:
+            yield from _split(file, fields, part_bytes)
+        else:
+            group.append(file)
+            total += size
+    if group:
+        yield Part(tuple(group), total)
+
+
+def read_part(
+    part: Part, fields: Fields, on_empty: OnEmpty | None = None
+) -> Iterator[Record | Reject]:
+    """Raises `StorageError` if a file has changed since it was listed."""
+    return items_of((convert(entry, fields) for entry in _entries(part, fields)), on_empty)
+
+
+def _entries(part: Part, fields: Fields) -> Iterator[Entry]:
+    if part.unit in ("files", "entries"):
+        for file in part.files:
+            yield from islice(file.entries(fields), part.start, part.stop)
+        return
+    (file,) = part.files
+    with file.open() as stream:
+        if part.unit == "bytes":
+            stream.seek(part.start)
+            size = None if part.stop is None else part.stop - part.start
+            entries = json_lines.read_range(stream, fields, part.line, size)
+        else:
+            from eduvl.corpus.formats import parquet
+
+            entries = parquet.read_range(stream, fields, part.start, part.stop)
+        for entry in entries:
+            yield entry._replace(file=file.name)
+
+
+def _split(file: InputFile, fields: Fields, part_bytes: int) -> list[Part]:
+    with file.open() as stream:
+        source = Source(file.name, stream)
+        kind = detect(source, fields)
+        if kind == "json_lines" and source.encoding.startswith("utf-8"):
+            return list(_byte_ranges(file, stream, part_bytes))
+        if kind == "parquet":
+            from eduvl.corpus.formats import parquet
+
+            count, size, groups = parquet.measure(stream, fields)
+            return _even_ranges(file, "rows", count, size, part_bytes, MAX_PASSES * groups)
+        count, size = _estimate(source, file.size, fields)
+        return _even_ranges(file, "entries", count, size, part_bytes, MAX_PASSES)
+
+
+def _byte_ranges(file: InputFile, stream: IO[bytes], part_bytes: int) -> Iterator[Part]:
+    """Counts the line breaks, so that every part knows its lines' numbers."""
+    step = math.ceil(file.size / math.ceil(file.size / part_bytes))
+    start, line = stream.seek(0), 1
+    while block := stream.read(step):
+        breaks = block.count(b"\n")
+        while block and not block.endswith(b"\n"):
+            block = stream.readline(CHUNK)
+            breaks += block.endswith(b"\n")
+        stop = stream.tell()
+        yield Part((file,), stop - start, "bytes", start, stop, line)
+        start, line = stop, line + breaks
+
+
+def _estimate(source: Source, file_size: int, fields: Fields) -> tuple[int, int]:
+    """The file's entries and their size, from its start. An error only makes the parts uneven."""
+    count = size = 0
+    for entry in entries_of(source, fields):
+        count += 1
+        size += max(entry.size, TYPICAL_BYTES // 4)
+        if _SAMPLE_BYTES < source.consumed < file_size:
+            scale = file_size / source.consumed
+            return round(count * scale), round(size * scale)
+    return count, size
+
+
+def _even_ranges(
+    file: InputFile,
+    unit: Literal["rows", "entries"],
+    count: int,
+    size: int,
+    part_bytes: int,
+    most: int,
+) -> list[Part]:
+    parts = min(math.ceil(size / part_bytes), count, most)
+    if parts <= 1:
+        return [Part((file,), size)]
+    cuts = [count * index // parts for index in range(parts)]
+    return [
+        Part((file,), size // parts, unit, start or 0, stop)
+        for start, stop in pairwise([*cuts, None])
+    ]
