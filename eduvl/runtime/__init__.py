@@ -1,0 +1,1 @@
+"""Model folders, devices, and the engines that run a network."""

@@ -1,0 +1,139 @@
+"""A pretrained encoder under the segmenter's own output layers."""
+
+import logging
+import random
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from itertools import pairwise
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from transformers import AutoModel, AutoTokenizer, get_linear_schedule_with_warmup
+
+from eduvl.discourse.boundaries import FORCE, punctuation_bias
+from eduvl.discourse.features import word_features
+from eduvl.discourse.layout import read_words
+from eduvl.discourse.network import Logits, SegmenterNetwork, rows
+from eduvl.discourse.segmenter import block_bounds
+from eduvl.discourse.spelling import tokenize
+from eduvl.discourse.words import Gap, Shape
+from eduvl.document import Document, Words
+from eduvl.runtime.engine import Arrays, pad
+from eduvl.runtime.torch_engine import TorchEngine, autocast, tensors
+from eduvl.training.segmenter.labels import forcing, loss, true_labels
+
+log = logging.getLogger(__name__)
+
+WIDTH = 256
+BLOCK_WORDS = 320
+MAX_TOKENS = 510
+
+
+class Teacher(nn.Module):
+    def __init__(self, name: str) -> None:
+        super().__init__()
+        self.tokenizer = AutoTokenizer.from_pretrained(name)
+        self.encoder = AutoModel.from_pretrained(name, dtype=torch.float32)
+        self.project = nn.Linear(self.encoder.config.hidden_size, WIDTH)
+        self.network = SegmenterNetwork(WIDTH, (1,), dropout=0.1)
+
+    def inputs(self, text: str, words: Words) -> Arrays:
+        ids, first = tokenize(self.tokenizer.backend_tokenizer, text, words)
+        tokens = np.r_[self.tokenizer.cls_token_id, ids[:MAX_TOKENS], self.tokenizer.sep_token_id]
+        return {
+            "tokens": tokens,
+            "attended": np.ones_like(tokens),
+            "first": np.minimum(first + 1, len(tokens) - 1),
+            "features": word_features(words),
+            "mask": np.ones_like(first),
+        }
+
+    def logits(self, batch: dict[str, Tensor], bias: Tensor) -> Logits:
+        states = self.encoder(batch["tokens"], batch["attended"]).last_hidden_state
+        look = self.network.embed(batch["features"][..., -1:])
+        embedded = self.project(rows(states, batch["first"])) + look
+        return self.network.logits(embedded, bias, batch["mask"])
+
+    def forward(self, **batch: Tensor) -> tuple[Tensor, ...]:
+        logits = self.logits(batch, batch["bias"])
+        forced = batch["bias"] * (batch["bias"].abs() >= FORCE)
+        boundaries = (logits.boundaries + forced).sigmoid()
+        links, heads = logits.links.softmax(-1), logits.heads.softmax(-1)
+        return logits.cuts, boundaries, logits.tags.argmax(-1), links, heads
+
+
+def train_teacher(name: str, gum: Sequence[Document], device: torch.device, epochs: int) -> Teacher:
+    teacher, chance = Teacher(name).to(device).train(), random.Random(0)
+    examples = []
+    for _ in range(epochs):
+        epoch = [each for document in gum for each in _examples(teacher, document, chance)]
+        examples += chance.sample(epoch, len(epoch))
+    batches = [examples[start : start + 12] for start in range(0, len(examples), 12)]
+    new = [*teacher.project.parameters(), *teacher.network.parameters()]
+    groups = [{"params": teacher.encoder.parameters(), "lr": 6e-5}, {"params": new, "lr": 7e-4}]
+    optimizer = torch.optim.AdamW(groups, fused=True)
+    schedule = get_linear_schedule_with_warmup(optimizer, len(batches) // 12, len(batches))
+    for step, items in enumerate(batches):
+        batch = tensors(pad(items), device)
+        with autocast(device):
+            value = loss(teacher.logits(batch, forcing(batch["cuts"])), batch, batch["mask"])
+        value.backward()
+        nn.utils.clip_grad_norm_(teacher.parameters(), 1.0)
+        optimizer.step()
+        schedule.step()
+        optimizer.zero_grad()
+        if step % 200 == 0:
+            log.info("teacher: step %d of %d, loss %.3f", step, len(batches), value.item())
+    return teacher.eval()
+
+
+def _examples(teacher: Teacher, document: Document, chance: random.Random) -> Iterator[Arrays]:
+    """Runs of whole sentences, some in lower case and some without their paragraphs."""
+    labels, bounds = true_labels(document), [0]
+    for start in document.sentence_starts.tolist():
+        if start - bounds[-1] > chance.randint(60, BLOCK_WORDS):
+            bounds.append(start)
+    for start, end in pairwise([*bounds, len(document.tags)]):
+        text, words = document.text, Words(*(field[start:end] for field in document.words))
+        if chance.random() < 0.35 and len(text.lower()) == len(text):
+            text = text.lower()
+            words = words._replace(shape=words.shape * (words.shape > Shape.MIXED))
+        if chance.random() < 0.35:
+            words = words._replace(gap=np.minimum(words.gap, Gap.SPACE))
+        yield {name: array[start:end] for name, array in labels.items()} | teacher.inputs(
+            text, words
+        )
+
+
+def label(teacher: Teacher, texts: Sequence[str]) -> Iterator[Arrays]:
+    """The teacher's labels for each text, in the layout of `true_labels`."""
+
+    def blocks(text: str) -> list[Arrays]:
+        words = read_words(text)
+        bias = punctuation_bias(words)
+        return [
+            teacher.inputs(text, Words(*(field[part] for field in words))) | {"bias": bias[part]}
+            for part in block_bounds(bias, BLOCK_WORDS)
+        ]
+
+    engine = TorchEngine(teacher)
+    with ThreadPoolExecutor(2) as threads:
+        for start in range(0, len(texts), 2_000):
+            articles = list(threads.map(blocks, texts[start : start + 2_000]))
+            outputs = iter(engine([block for article in articles for block in article]))
+            for article in articles:
+                parts = [_labels(block, *next(outputs)) for block in article]
+                yield {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
+            log.info("teacher: labelled %d of %d articles", start + len(articles), len(texts))
+
+
+def _labels(block: Arrays, *outputs: np.ndarray) -> Arrays:
+    size = len(block["mask"])
+    cuts, boundaries, tags = (array[:size] for array in outputs[:3])
+    labels = {"features": block["features"], "cuts": cuts, "tags": tags}
+    labels["boundaries"] = boundaries.astype(np.float16)
+    for name, array in zip(("links", "heads"), outputs[3:], strict=True):
+        labels[name] = np.zeros((size, array.shape[1]), dtype=np.float16)
+        labels[name][cuts > 0] = array[: np.count_nonzero(cuts)]
+    return labels
