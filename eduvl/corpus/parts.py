@@ -29,7 +29,7 @@ PART_BYTES = 3 << 20
 MAX_PASSES = 64
 """Parts of a stream that cannot be entered in the middle; each passes over those before it."""
 
-_SAMPLE_BYTES = 1 << 20
+_SAMPLE_BYTES = 2 << 20
 _USUAL_EXPANSION = 3
 
 
@@ -138,13 +138,14 @@ def _byte_ranges(file: InputFile, stream: IO[bytes], part_bytes: int) -> Iterato
 
 def _estimate(source: Source, file_size: int, fields: Fields) -> tuple[int, int]:
     """The file's entries and their size, from its start. An error only makes the parts uneven."""
-    count = size = 0
+    count = size = consumed = 0
     for entry in entries_of(source, fields):
+        # Readers read ahead. When one comes back for more, it has used what it had.
+        if size > _SAMPLE_BYTES and source.consumed > consumed:
+            return count * file_size // consumed, size * file_size // consumed
         count += 1
         size += max(entry.size, TYPICAL_BYTES // 4)
-        if _SAMPLE_BYTES < source.consumed < file_size:
-            scale = file_size / source.consumed
-            return round(count * scale), round(size * scale)
+        consumed = source.consumed
     return count, size
 
 

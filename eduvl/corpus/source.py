@@ -30,9 +30,11 @@ def too_compressed() -> BadData:
     return BadData(f"past the decompression limit: it expands more than {MAX_EXPANSION} times")
 
 
-def decode(data: bytes, encoding: str = "utf-8", otherwise: str = "cp1252") -> str:
+def decode(
+    data: bytes, encoding: str = "utf-8", otherwise: str = "cp1252", errors: str = "strict"
+) -> str:
     try:
-        return bytes_to_str(data, encoding, "strict", (otherwise,))
+        return bytes_to_str(data, encoding, errors, (otherwise,))
     except UnicodeError:
         raise BadData("unknown encoding: not UTF-8, UTF-16 or Windows-1252") from None
 

@@ -8,4 +8,5 @@ from pathlib import Path
 FOLDER = Path(__file__).parent
 TRAIN = FOLDER / "train.jsonl"
 VALIDATION = FOLDER / "validation.jsonl"
+SAMPLE = VALIDATION
 ARTICLE = FOLDER / "article.txt"

@@ -1,7 +1,11 @@
 """The article in a web page."""
 
+import logging
+import warnings
 from collections.abc import Iterator
-from functools import partial
+from functools import cache, partial
+from importlib import import_module
+from types import ModuleType
 
 from resiliparse.extract.html2text import extract_plain_text
 from resiliparse.parse.encoding import detect_encoding
@@ -30,10 +34,17 @@ def _file(data: bytes, encoding: str, fields: Fields) -> Page:
     return Page(main_text(markup), extracted=True, values=metadata(markup, fields))
 
 
-def main_text(markup: str) -> str:
-    import trafilatura  # takes half a second, which feeds and WET files need not spend
+@cache
+def _trafilatura() -> ModuleType:
+    """Importing it takes half a second, which feeds and WET files need not spend."""
+    logging.getLogger("trafilatura").setLevel(logging.CRITICAL)  # its complaints become rejects
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "SOCKS support")  # for its downloader, which is not used
+        return import_module("trafilatura")
 
-    text = trafilatura.extract(
+
+def main_text(markup: str) -> str:
+    text = _trafilatura().extract(
         markup,
         favor_precision=True,
         include_comments=False,
@@ -49,9 +60,7 @@ def metadata(markup: str, fields: Fields) -> Row:
     """Only worked out if an option names a field."""
     if not fields.extras:
         return {}
-    import trafilatura
-
-    found = trafilatura.extract_metadata(markup, extensive=False)
+    found = _trafilatura().extract_metadata(markup, extensive=False)
     return {name: getattr(found, attribute) for name, attribute in _METADATA.items()}
 
 

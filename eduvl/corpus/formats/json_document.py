@@ -19,7 +19,7 @@ def read(source: Source, fields: Fields) -> Iterator[Entry]:
     position = 0
     for data, at_top in _Scanner(source.narrow()).values():
         try:
-            value = parse(data)
+            value = parse(data)[0]
         except BadData as error:
             position += 1
             yield Entry(position, error, 0)
@@ -35,9 +35,16 @@ def read(source: Source, fields: Fields) -> Iterator[Entry]:
 
 
 def _by_column_or_key(value: Any, fields: Fields) -> list[Row] | None:
-    """`{"text": {"0": ...}}`, `{"id": [...], "text": [...]}` or `{"an id": {"text": ...}}`."""
+    """The rows of a table in one of pandas' layouts: split, columns, index or list."""
     if not isinstance(value, dict) or not value:
         return None
+    names, data = value.get("columns"), value.get("data")
+    if (
+        isinstance(names, list)
+        and isinstance(data, list)
+        and all(isinstance(row, list) for row in data)
+    ):
+        return [dict(zip(map(str, names), row, strict=False)) for row in data]
     columns = list(value.values())
     has_text_column = any(map(fields.is_text, value))
     if all(isinstance(column, dict) for column in columns):

@@ -36,13 +36,14 @@ def read_range(
 
 def _entries(number: int, line: bytes, fields: Fields) -> Iterator[Entry]:
     try:
-        value = parse(line.rstrip().removesuffix(b","))
+        values = parse(line)
     except BadData as error:
         yield Entry(number, error, 0)
         return
-    records = records_in(value, fields)
-    if records is None:
-        yield Entry(number, as_row(value), len(line))
-        return
+    records = []
+    for value in values:
+        wrapped = records_in(value, fields)
+        records += [value] if wrapped is None else wrapped
     for index, record in enumerate(records, 1):
-        yield Entry(number, as_row(record), len(line) // len(records), f":{number}.{index}")
+        label = f":{number}.{index}" if len(records) > 1 else None
+        yield Entry(number, as_row(record), len(line) // len(records), label)

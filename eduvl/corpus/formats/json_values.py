@@ -1,6 +1,7 @@
 """Parsing JSON, and finding the records in an API's reply."""
 
 import json
+import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -10,17 +11,26 @@ from eduvl.corpus.source import decode
 
 # The faster parsers refuse or alter lone surrogates, integers past 64 bits and NaN.
 _DECODER = json.JSONDecoder(strict=False)
+_NEXT_VALUE = re.compile(r"[^\s,\ufeff\x1a]")
 _USUAL_LISTS = {"articles", "data", "docs", "hits", "items", "posts", "records", "results", "rows"}
 _MAX_DEPTH = 4
 
 
-def parse(data: bytes) -> Any:
+def parse(data: bytes) -> list[Any]:
+    """Usually one value, but files joined without a final line break put two on a line."""
+    text = decode(data)
+    values, index = [], 0
     try:
-        return _DECODER.decode(decode(data))
+        while match := _NEXT_VALUE.search(text, index):
+            value, index = _DECODER.raw_decode(text, match.start())
+            values.append(value)
     except json.JSONDecodeError as error:
         raise BadData(f"invalid JSON: {error.msg} (character {error.pos + 1})") from None
     except (ValueError, RecursionError) as error:
         raise BadData(f"invalid JSON: {error}") from None
+    if len(values) != 1 and not (values and all(isinstance(value, dict) for value in values)):
+        raise BadData("invalid JSON: expected one object")
+    return values
 
 
 def as_row(value: Any) -> Row | BadData:

@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from eduvl.corpus.entries import TYPICAL_BYTES, BadData, Entry, Row
-from eduvl.corpus.fields import ABSENT, Fields, lookup
+from eduvl.corpus.fields import ABSENT, Fields, WrongFields, lookup, reference_of, text_of
 from eduvl.corpus.source import FREE_EXPANSION_BYTES, MAX_EXPANSION, Source, too_compressed
 
 _BATCH_ROWS = 128
@@ -59,10 +59,14 @@ def _open(stream: IO[bytes]) -> pq.ParquetFile:
 
 
 def _columns(file: pq.ParquetFile, fields: Fields) -> list[str]:
-    """All of them if a field is missing, so that the message can list what there is."""
+    """All of them if a field is missing or unclear, so that the message can list what there is."""
     names = file.schema_arrow.names
     row = dict.fromkeys(names)
-    if not fields.has_text(row) or any(lookup(row, name) is ABSENT for name in fields.extras):
+    try:
+        text_of(row, fields), reference_of(row, fields)
+    except WrongFields:
+        return names
+    if any(lookup(row, name) is ABSENT for name in fields.extras):
         return names
     return [name for name in names if fields.may_use(name)]
 

@@ -5,6 +5,7 @@ import io
 from collections import deque
 from collections.abc import Iterator
 from itertools import islice
+from operator import itemgetter
 from typing import NamedTuple
 
 from eduvl.corpus.entries import BadData, Entry, Row
@@ -15,6 +16,7 @@ _DELIMITERS = ",;\t|"
 _NO_DELIMITER = "\uffff"  # for a single column, where a comma is only a comma
 _ROWS_TO_HEADER = 50
 _LONGEST_NAME = 200
+_SHORTEST_TEXT = 40
 # Rows are cut as bytes, which this encoding passes through; each cell is then decoded.
 _BYTES = "latin-1"
 
@@ -28,7 +30,9 @@ class _Header(NamedTuple):
 
     @property
     def names(self) -> list[str]:
-        return [_cell(cell).strip().strip('"') for cell in self.cells]
+        return [
+            decode(cell.encode(_BYTES), errors="replace").strip().strip('"') for cell in self.cells
+        ]
 
 
 def read(source: Source, fields: Fields) -> Iterator[Entry]:
@@ -73,25 +77,32 @@ def _filled(cells: list[str]) -> int:
 
 
 def _find_header(head: str, fields: Fields) -> _Header:
-    """The widest row that names a text column, with nothing but narrower titles above it."""
-    candidates = []
+    """The first row that names a text column, preferring one as wide as the rows below it."""
+    named, others = [], []
     for delimiter in _DELIMITERS:
-        rows = csv.reader(io.StringIO(head, newline=""), delimiter=delimiter)
-        widest = 0
-        for cells in islice(rows, _ROWS_TO_HEADER):
-            width = _filled(cells)
-            if (width > widest or width == widest == 1) and max(map(len, cells)) <= _LONGEST_NAME:
-                candidates.append(_Header(cells, delimiter, rows.line_num))
-            widest = max(widest, width)
-    named = [header for header in candidates if any(map(fields.is_text, header.names))]
-    if not named:
-        # The first of the widest rows, for the message. Sentences make poor column names.
-        short = [
-            header for header in candidates if all(len(name.split()) < 5 for name in header.names)
+        reader = csv.reader(io.StringIO(head, newline=""), delimiter=delimiter)
+        rows = [
+            _Header(cells, delimiter, reader.line_num)
+            for cells in islice(filter(_filled, reader), _ROWS_TO_HEADER)
         ]
-        best = max(short, key=lambda header: _filled(header.cells), default=None)
-        raise no_text_field(dict.fromkeys(best.names if best else ()), fields)
-    header = max(named, key=lambda header: _filled(header.cells))
+        for index, row in enumerate(rows):
+            if max(map(len, row.cells)) > _LONGEST_NAME:
+                continue
+            width = _filled(row.cells)
+            above, below = (
+                [other.cells for other in near if len(other.cells) == len(row.cells)]
+                for near in (rows[:index], rows[index + 1 : index + 4])
+            )
+            rank = (width > 1 and bool(below), -row.line, width)
+            columns = [column for column, name in enumerate(row.names) if fields.is_text(name)]
+            # Under a row that could be the header, "article" is a value unless texts follow it.
+            is_data = any(_filled(cells) >= width > 1 for cells in above) and not any(
+                len(cells[column]) > _SHORTEST_TEXT for cells in below for column in columns
+            )
+            (named if columns and not is_data else others).append((rank, row))
+    if not named:
+        raise no_text_field(dict.fromkeys(max(others)[1].names if others else ()), fields)
+    header = max(named, key=itemgetter(0))[1]
     return header if len(header.cells) > 1 else header._replace(delimiter=_NO_DELIMITER)
 
 

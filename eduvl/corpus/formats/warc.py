@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from functools import partial
-from itertools import count
 
 from fastwarc.warc import ArchiveIterator, WarcRecord, WarcRecordType
 from resiliparse.parse.encoding import detect_encoding
@@ -13,30 +12,38 @@ from eduvl.corpus.formats import html
 from eduvl.corpus.source import MAX_RECORD_BYTES, Source, decode, too_large
 
 _CONTENT = (WarcRecordType.response, WarcRecordType.resource, WarcRecordType.conversion)
+_SLACK = 24  # spare blank lines and spaces, too few bytes to have been a record
+_GAP = "cut or damaged file: bytes that belong to no record"
 _CUT = "cut or damaged file: the record is incomplete"
 
 
 def read(source: Source, fields: Fields) -> Iterator[Entry]:
-    records = ArchiveIterator(source, parse_http=False, stream_detect=False)
-    damaged = False
-    for position in count(1):
-        try:
-            record = next(records, None)
-            if record is None:
-                return
-            entry = _entry(position, record, fields)
-        except OSError as error:
-            # The parser moves on line by line, so one stretch of damage raises many times.
-            if not damaged:
-                yield Entry(position, BadData(f"cut or damaged file: {error}"), 0)
-            damaged = True
-        except BadData as error:
-            yield Entry(position, error, 0)
-            return
-        else:
-            damaged = False
+    # In quirks mode the parser finds the next record after damage, but says nothing of the gap.
+    records = ArchiveIterator(source, parse_http=False, stream_detect=False, quirks_mode=True)
+    position = end = 0
+    try:
+        for record in records:
+            if record.stream_pos > end + _SLACK:
+                position += 1
+                yield Entry(position, BadData(_GAP), 0)
+            end = record.stream_pos + _length(record)
+            entry = _entry(position + 1, record, fields)
+            position += 1
             if entry:
                 yield entry
+        if source.tell() > end + _SLACK:
+            raise BadData(_GAP)
+    except OSError as error:
+        yield Entry(position + 1, BadData(f"cut or damaged file: {error}"), 0)
+    except BadData as error:
+        yield Entry(position + 1, error, 0)
+
+
+def _length(record: WarcRecord) -> int:
+    headers = sum(
+        len(name + b": " + value + b"\r\n") for name, value in record.headers.items_bytes()
+    )
+    return len("WARC/1.0\r\n\r\n") + headers + record.content_length + len("\r\n\r\n")
 
 
 def _entry(position: int, record: WarcRecord, fields: Fields) -> Entry | None:
