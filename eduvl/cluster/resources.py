@@ -1,0 +1,65 @@
+"""Checking that the cluster has, or can get, what a job needs. Ray itself would wait forever."""
+
+import logging
+import time
+
+import ray
+from ray.autoscaler.v2.sdk import get_cluster_status
+from ray.util.placement_group import placement_group, remove_placement_group
+
+from eduvl.errors import UsageError
+
+log = logging.getLogger(__name__)
+
+AUTOSCALER_PATIENCE = 30.0
+"""Seconds to wait while no node is on its way."""
+
+
+def uses_gpus(device: str) -> bool:
+    """Whether `--device` means GPU workers here: `auto` does if the cluster has any now."""
+    if device not in ("auto", "cpu", "cuda"):
+        raise UsageError(f"on Ray, --device is auto, cpu or cuda, not {device!r}")
+    return device == "cuda" or (device == "auto" and ray.cluster_resources().get("GPU", 0) > 0)
+
+
+def capacity(worker: dict[str, float]) -> int:
+    """How many workers of this shape, like `{"CPU": 1, "GPU": 1}`, the live nodes hold."""
+    return sum(
+        int(min(node["Resources"].get(name, 0) / amount for name, amount in worker.items()))
+        for node in ray.nodes()
+        if node["Alive"]
+    )
+
+
+def require(worker: dict[str, float], count: int = 1, *, can_grow: bool = True) -> None:
+    """Return once the cluster holds `count` such workers, or say what is missing.
+
+    A cluster that `can_grow` is asked for nodes, and waited for while it is starting some.
+    """
+    if capacity(worker) >= count or (can_grow and _grow(worker, count)):
+        return
+    shape = " and ".join(f"{amount:g} {name}" for name, amount in worker.items())
+    total = ray.cluster_resources()
+    raise UsageError(
+        f"the job needs {count} x {shape}, but Ray has {total.get('CPU', 0):g} CPU and "
+        f"{total.get('GPU', 0):g} GPU in all, and no autoscaler is adding nodes; "
+        "add nodes, or change --workers or --device"
+    )
+
+
+def _grow(worker: dict[str, float], count: int) -> bool:
+    log.info("The cluster is too small for the job; waiting for it to add nodes.")
+    # Unlike `request_resources`, this demand ends with the driver, however that ends.
+    demand = placement_group([worker] * count)
+    try:
+        deadline = time.monotonic() + AUTOSCALER_PATIENCE
+        while capacity(worker) < count:
+            status = get_cluster_status(ray.get_runtime_context().gcs_address)
+            if status.pending_launches or status.pending_nodes:
+                deadline = time.monotonic() + AUTOSCALER_PATIENCE
+            if time.monotonic() > deadline:
+                return False
+            time.sleep(1)
+        return True
+    finally:
+        remove_placement_group(demand)
