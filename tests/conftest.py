@@ -1,4 +1,4 @@
-"""What the tests share: the real corpora, a real S3 server, and how a missing thing is handled."""
+"""What the tests share: the real corpora, a real S3 server and a real Ray cluster."""
 
 import os
 import shutil
@@ -126,3 +126,55 @@ def s3(s3_server):
     bucket = f"test-{uuid.uuid4().hex[:12]}"
     s3_server.create_bucket(Bucket=bucket)
     return f"s3://{bucket}"
+
+
+class RayCluster:
+    """A head with the job server and a second node, of two logical CPUs each."""
+
+    def __init__(self, home):
+        from ray.cluster_utils import Cluster
+
+        self._home = home
+        self._cluster = Cluster()
+        port, agent_port = _free_ports(2)
+        self.head = self._add(
+            include_dashboard=True, dashboard_port=port, dashboard_agent_listen_port=agent_port
+        )
+        self.second = self._add()
+        self.address = self._cluster.address
+        self.job_server = f"http://127.0.0.1:{port}"
+
+    def _add(self, **options):
+        from eduvl.cluster.session import quietly
+
+        cache = os.environ.get("XDG_CACHE_HOME", str(Path.home() / ".cache"))
+        with pytest.MonkeyPatch.context() as patch, quietly(self._home):
+            patch.setenv("XDG_CACHE_HOME", cache)
+            patch.chdir(Path(__file__).parents[1])
+            return self._cluster.add_node(num_cpus=2, object_store_memory=400 << 20, **options)
+
+    def kill_second(self):
+        self._cluster.remove_node(self.second, allow_graceful=False)
+
+    def replace_second(self):
+        self.second = self._add()
+
+    def shutdown(self):
+        self._cluster.shutdown()
+
+
+@pytest.fixture(scope="session")
+def ray_cluster(s3_ports, tmp_path_factory):
+    """One real cluster for all tests, started in the checkout when a test first needs it."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER", "0")  # drivers, too, stay on loopback
+        cluster = RayCluster(tmp_path_factory.mktemp("ray-home"))
+        yield cluster
+        cluster.shutdown()
+
+
+@pytest.fixture
+def on_ray(ray_cluster, monkeypatch):
+    """Commands that the test runs, in this process or another, join the shared cluster."""
+    monkeypatch.setenv("RAY_ADDRESS", ray_cluster.address)
+    return ray_cluster

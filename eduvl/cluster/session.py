@@ -6,7 +6,7 @@ import secrets
 import site
 import tempfile
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import ExitStack, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from functools import partial
 from pathlib import Path
 
@@ -55,10 +55,17 @@ def _join(init: Callable[..., object], address: str) -> None:
 
 
 def _start(init: Callable[..., object], stack: ExitStack, num_cpus: int | None) -> None:
-    """Start Ray so that it talks to loopback only and leaves the home folder alone."""
     log.info("Starting Ray on this machine.")
     home = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="eduvl-")))
-    # Without this file in its home folder, Ray asks cloud metadata services where it is running.
+    # Workers get the real home back, for their AWS settings and caches.
+    workers = {"env_vars": {"HOME": str(Path.home())}}
+    with quietly(home):
+        init(num_cpus=num_cpus or usable_cores(), include_dashboard=False, runtime_env=workers)
+
+
+def quietly(home: Path) -> AbstractContextManager[None]:
+    """Ray nodes started in this block talk to loopback only, and have `home` as their home."""
+    # Without this file, Ray asks cloud metadata services where it is running.
     (home / "ray_bootstrap_config.yaml").write_text("{}")
     # Otherwise it listens on the machine's outer address, which it finds by way of a DNS server.
     ray_constants.ENABLE_RAY_CLUSTER = False
@@ -66,18 +73,16 @@ def _start(init: Callable[..., object], stack: ExitStack, num_cpus: int | None) 
     if "RAY_AUTH_TOKEN_PATH" not in os.environ:
         os.environ.setdefault("RAY_AUTH_TOKEN", secrets.token_hex(32))
     search_path = [str(Path(eduvl.__file__).parents[1]), os.environ.get("PYTHONPATH")]
-    quiet = {
-        ray_constants.ENABLE_RAY_CLUSTERS_ENV_VAR: "0",
-        "RAY_USAGE_STATS_ENABLED": "0",
-        "RAY_worker_niceness": "0",  # the priority that the user gave the command
-        "PYTHONPATH": os.pathsep.join(filter(None, search_path)),
-        "PYTHONUSERBASE": site.getuserbase(),
-    }
-    stack.enter_context(_environment(quiet))
-    # Workers get the real home back, for their AWS settings and caches.
-    workers = {"env_vars": {"HOME": str(Path.home())}}
-    with _environment({"HOME": str(home)}):
-        init(num_cpus=num_cpus or usable_cores(), include_dashboard=False, runtime_env=workers)
+    return _environment(
+        {
+            "HOME": str(home),
+            ray_constants.ENABLE_RAY_CLUSTERS_ENV_VAR: "0",
+            "RAY_USAGE_STATS_ENABLED": "0",
+            "RAY_worker_niceness": "0",  # the priority that the user gave the command
+            "PYTHONPATH": os.pathsep.join(filter(None, search_path)),
+            "PYTHONUSERBASE": site.getuserbase(),
+        }
+    )
 
 
 def usable_cores() -> int:

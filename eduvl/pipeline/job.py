@@ -21,7 +21,7 @@ from eduvl.errors import UsageError
 from eduvl.pipeline.claim import Claim
 from eduvl.pipeline.folder import JobFolder
 from eduvl.pipeline.ledger import Ledger
-from eduvl.pipeline.plan import MIN_SHARD_BYTES, extend_plan
+from eduvl.pipeline.plan import MIN_SHARD_BYTES, SHARDS_PER_PART, extend_plan
 from eduvl.pipeline.progress import Progress
 from eduvl.pipeline.runner import Runner
 from eduvl.pipeline.shards import Marker, cut
@@ -65,14 +65,16 @@ def estimate_job(job: Job, runner: Runner) -> Estimate:
     if not (tasks := ledger.pending()):
         return Estimate(files, 0, 0, 0.0)
     task = replace(max(tasks, key=lambda task: task.text_bytes), done=frozenset())
-    sample = [shard.marker for shard in cut(task, job.fields)]
-    scale = ledger.bytes_left() / max(1, task.text_bytes)
+    sample = [shard.marker for shard in islice(cut(task, job.fields), 2 * SHARDS_PER_PART)]
+    sampled = sum(marker.text_bytes for marker in sample)
+    # The plan knows only the files' sizes; a whole part tells how much of that is text.
+    scale = ledger.bytes_left() / max(1, task.text_bytes if sample[-1].last else sampled)
     small = replace(task, shard_bytes=MIN_SHARD_BYTES)
     with runner.reserve() as workers, closing(runner.run(job, [small])) as results:
         timed = [result.marker for result in islice(results, 3)]
     # A worker's first shard also pays for warming up.
     pace = min(sum(marker.seconds.values()) / max(1, marker.text_bytes) for marker in timed)
-    seconds = scale * sum(marker.text_bytes for marker in sample) * pace / workers
+    seconds = scale * sampled * pace / workers
     return Estimate(files, round(scale * sum(marker.read for marker in sample)), workers, seconds)
 
 

@@ -7,6 +7,7 @@ import math
 import tempfile
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from itertools import groupby, islice
 
 from eduvl import corpus
 from eduvl.corpus import Fields, InputFile, Part
@@ -63,10 +64,24 @@ def extend_plan(planned: list[Task], files: Iterable[InputFile], fields: Fields)
         spool.seek(0)
         shard_bytes = _shard_bytes(size)
         new = (InputFile(*json.loads(line)) for line in spool)
-        parts = corpus.plan(new, fields, SHARDS_PER_PART * shard_bytes)
+        parts = _in_one_pass(corpus.plan(new, fields, SHARDS_PER_PART * shard_bytes), fields)
         return planned + [
             Task.of(number, part, shard_bytes) for number, part in enumerate(parts, len(planned))
         ]
+
+
+def _in_one_pass(parts: Iterable[Part], fields: Fields) -> Iterator[Part]:
+    """Joins the parts of a stream that has no costly step, such as extracting a page, to share out.
+
+    Each of them would parse all that comes before it, and one reader can feed hundreds of workers.
+    """
+    for (files, unit), group in groupby(parts, lambda part: (part.files, part.unit)):
+        if unit == "entries" and not any(
+            callable(entry.content) for entry in islice(files[0].entries(fields), 100)
+        ):
+            yield Part(files, sum(part.text_bytes for part in group))
+        else:
+            yield from group
 
 
 def _shard_bytes(input_bytes: int) -> int:

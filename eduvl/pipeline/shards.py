@@ -15,6 +15,7 @@ import pyarrow as pa
 from eduvl.corpus import EmptyFile, Fields, Record, Reject, read_part
 from eduvl.pipeline import tables
 from eduvl.pipeline.plan import Task
+from eduvl.pipeline.rows import writable
 from eduvl.pipeline.stage import Job
 from eduvl.report.totals import cause
 
@@ -83,7 +84,7 @@ def cut(task: Task, fields: Fields) -> Iterator[Shard]:
                 yield shard
             shard = Shard(Marker(task.number, marker.index + 1, marker.first + marker.read))
             began = time.perf_counter()
-        shard.items.append(item)
+        shard.items.append(writable(item))
         shard.marker.read += 1
         shard.marker.text_bytes += _size(item)
     shard.marker.last, shard.marker.empty_files = True, empty_files
