@@ -7,6 +7,8 @@ from typing import Annotated, NoReturn
 
 import typer
 
+from eduvl.cli.segment import segment
+from eduvl.cli.summarize import summarize
 from eduvl.cli.terminal import say, show_logs
 from eduvl.errors import EduvlError, UsageError
 
@@ -18,6 +20,8 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
+app.command()(summarize)
+app.command()(segment)
 
 
 def _print_version(asked: bool) -> None:

@@ -116,9 +116,12 @@ class Claim:
         if info is None:
             return None, None
         try:
-            return info.version, _Holder.model_validate_json(storage.read_bytes(self._location))
-        except storage.NotFound:
-            return None, None
+            return info.version, _Holder.model_validate_json(storage.read_bytes(info))
+        except storage.StorageError:
+            now = storage.stat(self._location)
+            if now and now.version == info.version:
+                raise
+            return self._read()  # its holder renewed or released it just now
         except ValidationError:  # no running job leaves a claim that cannot be read
             return info.version, None
 

@@ -56,7 +56,7 @@ class JobFolder:
             if found := pattern.fullmatch(file.location):
                 if found[2].startswith("_job/") and storage.stat(f"{found[1]}/{MANIFEST}"):
                     folders.add(storage.absolute(found[1]))
-                if storage.absolute(found[1]) in folders:
+                if found[2] == SUCCESS or storage.absolute(found[1]) in folders:
                     continue
             yield file
 

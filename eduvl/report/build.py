@@ -1,9 +1,12 @@
 """The content of report.json."""
 
+import json
 from collections import Counter
 from dataclasses import asdict
 from typing import Any
 
+from eduvl import storage
+from eduvl.errors import UsageError
 from eduvl.report.drift import drift, rates
 from eduvl.report.sketches import Distribution, Mean, Repeats
 from eduvl.report.statistics import MEASURES, OTHER_GROUP, Group, Statistics
@@ -11,6 +14,7 @@ from eduvl.report.totals import Totals
 
 FORMAT_VERSION = 1
 LISTED_GROUPS = 200
+UNREAD_GROUP = "(rejected while reading)"
 
 Report = dict[str, Any]
 
@@ -40,7 +44,7 @@ def build_report(
             for name, measure in MEASURES.items()
         },
         "duplicates": {"texts": _repeats(statistics.texts), "ids": _repeats(statistics.ids)},
-        "breakdown": _breakdown(statistics.groups, settings.get("report_by")),
+        "breakdown": _breakdown(statistics.groups, settings.get("report_by"), totals.read),
         "drift": None,
         "timings": _timings(totals),
         "settings": settings | {"max_reject_rate": max_reject_rate},
@@ -50,6 +54,24 @@ def build_report(
         rows = drift(report, earlier) if earlier else []
         report["drift"] = {"compared_to": compare_to, "found": bool(earlier), "measures": rows}
     report["alerts"] = _alerts(report, totals)
+    return report
+
+
+def load_report(location: str) -> Report | None:
+    """The report in a job's folder, or the one that `location` names; `None` if there is none."""
+    found = storage.stat(location) or storage.stat(storage.join(location, "report.json"))
+    if found is None:
+        return None
+    try:
+        report = json.loads(storage.read_bytes(found))
+    except ValueError:
+        report = None
+    if not (isinstance(report, dict) and "distributions" in report):
+        raise UsageError(f"{found.location} is not the report.json of a summarizing job")
+    if (version := report.get("format_version")) != FORMAT_VERSION:
+        raise UsageError(
+            f"{found.location} has report format {version}; this eduvl reads {FORMAT_VERSION}"
+        )
     return report
 
 
@@ -113,13 +135,15 @@ def _repeats(repeats: Repeats) -> dict[str, Any]:
     return {"count": count, "exact": exact}
 
 
-def _breakdown(groups: dict[str, Group], field: str | None) -> dict[str, Any] | None:
+def _breakdown(groups: dict[str, Group], field: str | None, read: int) -> dict[str, Any] | None:
     if field is None:
         return None
     names = sorted(groups, key=lambda n: (n == OTHER_GROUP, -groups[n].statuses.total(), n))
     listed = {name: groups[name] for name in names[:LISTED_GROUPS]}
     for name in names[LISTED_GROUPS:]:
         listed.setdefault(OTHER_GROUP, Group()).merge(groups[name])
+    if unread := read - sum(group.statuses.total() for group in groups.values()):
+        listed[UNREAD_GROUP] = Group(statuses=Counter(rejected=unread))
     rows = [
         {
             "value": name,

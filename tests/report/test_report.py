@@ -156,10 +156,11 @@ def test_a_field_with_endless_values_is_bounded_and_still_adds_up():
     statistics = Statistics()
     for number in range(MAX_GROUPS + 50):
         statistics.add_rejected(f"url {number}")
-    groups = report_of(statistics)["breakdown"]["groups"]
+    *groups, unread = report_of(statistics, MAX_GROUPS + 57)["breakdown"]["groups"]
     assert len(statistics.groups) == MAX_GROUPS + 1
     assert sum(group["records"] for group in groups) == MAX_GROUPS + 50
     assert groups[-1]["value"] == "(other)"
+    assert unread["statuses"] == {"rejected": 7}
 
 
 def drifted(now):

@@ -1,0 +1,11 @@
+"""`eduvl summarize` for `ray job submit`. With no arguments it runs on the bundled sample."""
+
+import sys
+from pathlib import Path
+
+sys.path.insert(0, str(Path(__file__).resolve().parents[1]))  # the checkout need not be installed
+
+from eduvl.cli.app import main
+from eduvl.sample import SAMPLE
+
+main(["summarize", *(sys.argv[1:] or [str(SAMPLE), "--out", "runs/summarize", "--overwrite"])])
