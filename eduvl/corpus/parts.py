@@ -7,9 +7,11 @@ import hashlib
 import json
 import math
 from collections.abc import Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import asdict, dataclass
 from functools import cached_property
 from itertools import islice, pairwise
+from pathlib import Path
 from typing import IO, Any, Literal
 
 from eduvl.corpus.convert import convert
@@ -31,6 +33,7 @@ MAX_PASSES = 64
 
 _SAMPLE_BYTES = 2 << 20
 _USUAL_EXPANSION = 3
+_THREADS = 8
 
 
 @dataclass(frozen=True)
@@ -65,15 +68,13 @@ def plan(
     """Lazily and deterministically. Only files larger than a part are opened."""
     group: list[InputFile] = []
     total = 0
-    for file in files:
-        if file.location == STDIN:
-            raise UsageError("a job cannot read standard input; save it to a file first")
-        size = max(file.size * (_USUAL_EXPANSION if is_packed(file.name) else 1), TYPICAL_BYTES)
+    for file, split in _splits(iter(files), fields, part_bytes):
+        size = _text_bytes(file)
         if group and total + size > part_bytes:
             yield Part(tuple(group), total)
             group, total = [], 0
-        if size > part_bytes and not file.hidden:
-            yield from _split(file, fields, part_bytes)
+        if split:
+            yield from split.result()
         else:
             group.append(file)
             total += size
@@ -105,6 +106,27 @@ def _entries(part: Part, fields: Fields) -> Iterator[Entry]:
             entries = parquet.read_range(stream, fields, part.start, part.stop)
         for entry in entries:
             yield entry._replace(file=file.name)
+
+
+def _text_bytes(file: InputFile) -> int:
+    return max(file.size * (_USUAL_EXPANSION if is_packed(file.name) else 1), TYPICAL_BYTES)
+
+
+def _splits(
+    files: Iterator[InputFile], fields: Fields, part_bytes: int
+) -> Iterator[tuple[InputFile, Future[list[Part]] | None]]:
+    """Each file, with its parts if it is large. Several are opened at once, for S3's sake."""
+    with ThreadPoolExecutor(_THREADS) as pool:
+        while batch := list(islice(files, 8 * _THREADS)):
+            splits = []
+            for file in batch:
+                if file.location == STDIN or (file.size == 0 and Path(file.location).is_fifo()):
+                    raise UsageError(
+                        "a job cannot read standard input or a pipe; save it to a file"
+                    )
+                large = _text_bytes(file) > part_bytes and not file.hidden
+                splits.append(pool.submit(_split, file, fields, part_bytes) if large else None)
+            yield from zip(batch, splits, strict=True)
 
 
 def _split(file: InputFile, fields: Fields, part_bytes: int) -> list[Part]:

@@ -20,6 +20,7 @@ FREE_EXPANSION_BYTES = 128 << 20
 MAX_EXPANSION = 500
 MAX_NESTING = 6
 CHUNK = 1 << 16
+_SEPARATOR_COST = 50  # millions of empty records take far longer than their bytes suggest
 
 
 def too_large() -> BadData:
@@ -30,11 +31,9 @@ def too_compressed() -> BadData:
     return BadData(f"past the decompression limit: it expands more than {MAX_EXPANSION} times")
 
 
-def decode(
-    data: bytes, encoding: str = "utf-8", otherwise: str = "cp1252", errors: str = "strict"
-) -> str:
+def decode(data: bytes, otherwise: str | None = None, errors: str = "strict") -> str:
     try:
-        return bytes_to_str(data, encoding, errors, (otherwise,))
+        return bytes_to_str(data, "utf-8", errors, (otherwise or "cp1252",))
     except UnicodeError:
         raise BadData("unknown encoding: not UTF-8, UTF-16 or Windows-1252") from None
 
@@ -87,7 +86,8 @@ class Source(io.RawIOBase):
         if self.root is self:
             self._allowance += MAX_EXPANSION * len(data)
         elif self._expands:
-            self.root._allowance -= len(data)
+            separators = data.count(b"\n") + data.count(b",")
+            self.root._allowance -= len(data) + _SEPARATOR_COST * separators
             if self.root._allowance < 0:
                 self.root._allowance = 0
                 self.error = too_compressed()
@@ -158,12 +158,11 @@ class Source(io.RawIOBase):
         return self.head.decode(self.encoding, "replace").lstrip()
 
     def narrow(self) -> "Source":
-        """The same text with ASCII as single bytes and no byte order mark, for cutting by line."""
+        """The same text with ASCII as single bytes and no byte order mark."""
         if self.encoding == "utf-8-sig":
             self.read(len(codecs.BOM_UTF8))
         if self.encoding.startswith("utf-8"):
             return self
-        pieces = codecs.iterencode(codecs.iterdecode(self.chunks(), self.encoding), "utf-8")
-        return Source(
-            self.name, SimpleNamespace(read=lambda _: next(pieces, b"")), self, (UnicodeError,)
-        )
+        text = codecs.iterdecode(self.chunks(), self.encoding, "replace")
+        pieces = codecs.iterencode(text, "utf-8")
+        return Source(self.name, SimpleNamespace(read=lambda _: next(pieces, b"")), self)

@@ -58,7 +58,7 @@ def walk(folder: str, first: str = "*", above: frozenset[Path] = frozenset()) ->
             yield from walk(location, above=above | {real})
         elif info := stat(location):
             yield info
-        elif Path(location).is_symlink():
+        elif Path(location).is_symlink() and not name.startswith("."):  # editors lock with such
             raise NotFound(f"{location} is a link to a file that does not exist")
 
 

@@ -52,6 +52,10 @@ def _address(location: str) -> dict[str, str]:
     return {"Bucket": bucket, "Key": key}
 
 
+class _Denied(StorageError):
+    pass
+
+
 class _ConditionFailed(StorageError):
     pass
 
@@ -68,7 +72,9 @@ def _errors(action: str, location: str) -> Iterator[None]:
             raise NotFound(f"{failure}: no such file") from None
         if code in ("412", "PreconditionFailed", "ConditionalRequestConflict"):
             raise _ConditionFailed(*changed(location).args) from None
-        raise StorageError(f"{failure}: {'AccessDenied' if code == '403' else code}") from None
+        if code in ("403", "AccessDenied"):
+            raise _Denied(f"{failure}: access denied") from None
+        raise StorageError(f"{failure}: {code}") from None
     except (BotoCoreError, Boto3Error) as error:
         cause = _ADVICE.get(type(error), type(error).__name__)
         raise StorageError(f"{failure}: {cause}") from None
@@ -85,8 +91,11 @@ def stat(location: str) -> FileInfo | None:
     bucket, key = _address(location).values()
     if not key or key.endswith("/"):
         return None
-    with _errors("read", location):
-        page = _client().list_objects_v2(Bucket=bucket, Prefix=key, Delimiter="/", MaxKeys=2)
+    try:
+        with _errors("read", location):
+            page = _client().list_objects_v2(Bucket=bucket, Prefix=key, Delimiter="/", MaxKeys=2)
+    except _Denied:  # a role that may read this file, but list nothing
+        return _head(location)
     return next((info for info in _files(bucket, page) if info.location == location), None)
 
 

@@ -131,6 +131,7 @@ def test_expansion_is_limited(load, outline, monkeypatch):
     limit = (1, "past the decompression limit")
     assert outline(load("a.txt.zst", bomb)) == [limit]
     assert outline(load("a.zip", zipped({"a.zst": bomb, "b.txt": b"B"}))) == [limit, "B"]
+    assert outline(load("a.jsonl.gz", gzip.compress(b"\n" * 100_000))) == [limit]
     nested = b"A"
     for _ in range(source.MAX_NESTING + 1):
         nested = gzip.compress(nested)

@@ -97,6 +97,16 @@ def test_a_bad_element_costs_only_itself(load, outline):
     assert outline(load("a.json", '{"reply": {"articles": ' + content)) == expected
 
 
+def test_comments_and_wrappers_cost_no_record(load, outline):
+    content = '// one, two\n[{"text": "A"},\n# three\n{"text": "B"}] show({"text": "C"})'
+    assert [item for item in outline(load("a.json", content)) if isinstance(item, str)] == [*"ABC"]
+
+
+def test_an_error_page_is_not_taken_for_the_dump(load):
+    (reject,) = load("a.jsonl", "<html><body><p>Access to this file is denied.</p></body></html>")
+    assert "did a download fail?" in reject.reason
+
+
 def test_a_reply_too_large_to_hold_is_streamed(load, monkeypatch):
     monkeypatch.setattr(json_document, "MAX_RECORD_BYTES", 100_000)
     rows = [{"id": str(number), "text": '\\"' * 333} for number in range(500)]

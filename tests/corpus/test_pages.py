@@ -41,6 +41,10 @@ def test_text_and_html_in_any_usual_encoding(load, encoding):
     assert (page.text, page.extracted, page.keep) == (BODY, True, {"title": "Trains"})
 
 
+def test_half_a_surrogate_pair_in_utf16_keeps_its_place(load):
+    assert load("a.txt", "A \ud800 B’".encode("utf-16", "surrogatepass"))[0].text == "A \ufffd B’"
+
+
 def test_story(load):
     (record,) = load("a.story", "Body.\r\n\r\n@highlight\r\n\r\nOne\r\n\r\n@highlight\r\n\r\nTwo")
     assert (record.text, record.reference) == ("Body.", "One\nTwo")
@@ -88,6 +92,18 @@ def test_warc_accounts_for_every_response(load, outline, warc):
         (8, "cut or damaged file"),
     ]
     assert (items[0].id, items[0].keep) == ("<urn:test:2>", {"url": "http://news.example/2"})
+
+
+def test_warc_headers_that_misdescribe_the_page(load, warc):
+    head = (
+        b"HTTP/1.1 200 OK\r\nContent-Type: text/html; charset=bogus\r\nContent-Encoding: gzip\r\n"
+    )
+    assert load("a.warc", warc("response", head + b"\r\n" + PAGE.encode("cp1252")))[0].text == BODY
+
+
+def test_a_fragment_is_a_page_and_a_flood_of_tags_is_refused(load, outline):
+    assert outline(load("a.html", "<p>One paragraph.</p>")) == ["One paragraph."]
+    assert outline(load("a.html", "<p>x" * 200_000)) == [(1, "too large")]
 
 
 def shingles(text):

@@ -24,7 +24,7 @@ else:
 DAMAGE = (EOFError, OSError, zlib.error, lzma.LZMAError, zstd.ZstdError)
 
 # Dumps are often made with `zstd --long=31`.
-_LONG_WINDOW = {zstd.DecompressionParameter.window_log_max: 31}
+_LONG_WINDOW: dict[int, int] = {zstd.DecompressionParameter.window_log_max: 31}
 
 
 def read(source: Source, fields: Fields) -> Iterator[Entry]:

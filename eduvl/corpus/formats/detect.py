@@ -76,8 +76,10 @@ def detect(source: Source, fields: Fields) -> str:
     if not opening:
         return "json_lines" if suffix in _JSON_LINES else "text"
     root = _ROOT_ELEMENT.match(opening)
-    if root and (kind := _BY_ROOT.get(root[1].rpartition(":")[2].lower())):
-        return kind
+    if root and (markup := _BY_ROOT.get(root[1].rpartition(":")[2].lower())):
+        # The error page that a failed download left as `dump.json` is no article.
+        failed = markup == "html" and suffix in (*_JSON_LINES, ".json", ".csv", ".parquet", ".zip")
+        return "unsupported" if failed else markup
     if suffix in _BY_SUFFIX:
         return _BY_SUFFIX[suffix]
     if suffix in (*_JSON_LINES, ".json") or _JSON_START.match(opening):

@@ -1,6 +1,7 @@
 """The article in a web page."""
 
 import logging
+import re
 import warnings
 from collections.abc import Iterator
 from functools import cache, partial
@@ -14,6 +15,9 @@ from eduvl.corpus.entries import BadData, Entry, Page, Row
 from eduvl.corpus.fields import Fields
 from eduvl.corpus.source import Source, decode
 
+MAX_TAGS = 150_000
+
+_DOCUMENT = re.compile(r"<(?:html|head|body)[\s>]", re.I)
 _NOT_BODY = ["//h1", "//figcaption"]
 _METADATA = {
     "title": "title",
@@ -26,11 +30,11 @@ _METADATA = {
 
 
 def read(source: Source, fields: Fields) -> Iterator[Entry]:
-    yield Entry(1, partial(_file, source.whole(), source.encoding, fields), label="")
+    yield Entry(1, partial(_file, source.narrow().whole(), fields), label="")
 
 
-def _file(data: bytes, encoding: str, fields: Fields) -> Page:
-    markup = decode(data, encoding, detect_encoding(data, from_html_meta=True))
+def _file(data: bytes, fields: Fields) -> Page:
+    markup = decode(data, detect_encoding(data, from_html_meta=True))
     return Page(main_text(markup), extracted=True, values=metadata(markup, fields))
 
 
@@ -43,7 +47,15 @@ def _trafilatura() -> ModuleType:
         return import_module("trafilatura")
 
 
+def _bounded(markup: str) -> str:
+    if markup.count("<") > MAX_TAGS:
+        raise BadData(f"too large: a page may have {MAX_TAGS:,} tags at most")
+    return markup
+
+
 def main_text(markup: str) -> str:
+    if not _DOCUMENT.search(_bounded(markup)):
+        markup = f"<html><body>{markup}</body></html>"
     text = _trafilatura().extract(
         markup,
         favor_precision=True,
@@ -66,7 +78,7 @@ def metadata(markup: str, fields: Fields) -> Row:
 
 def text_of_markup(markup: str) -> str:
     """For HTML in a feed or a field, which is usually the article's body and nothing else."""
-    if "<html" in markup[:1000].lower():
+    if _DOCUMENT.search(_bounded(markup)):
         return main_text(markup)
     text = extract_plain_text(
         markup.encode("utf-8", "replace").decode(),

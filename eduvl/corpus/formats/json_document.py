@@ -11,6 +11,8 @@ from eduvl.corpus.source import MAX_RECORD_BYTES, Source, too_large
 
 _STRUCTURE = re.compile(rb'[][{},"]')
 _STRING_BODY = re.compile(rb'(?:[^"\\]++|\\.)*+', re.S)
+_LINE_END = re.compile(rb"[\r\n]")
+_BARE_END = re.compile(rb"[][{,\r\n]")
 _CONTENT = re.compile(rb"[^\s,\x1a]")
 _OPENS_RECORDS = re.compile(rb"\[\s*\{")
 
@@ -50,8 +52,9 @@ def _by_column_or_key(value: Any, fields: Fields) -> list[Row] | None:
     if all(isinstance(column, dict) for column in columns):
         if has_text_column and all(column.keys() == columns[0].keys() for column in columns):
             rows = [{name: value[name][key] for name in value} for key in columns[0]]
-            return rows if all(key.isdecimal() for key in columns[0]) else None
-        if not fields.has_text(value) and any(map(fields.has_text, columns)):
+            is_table = min(len(rows), len(columns)) > 1 or all(map(str.isdecimal, columns[0]))
+            return rows if is_table else None
+        if not fields.has_text(value) and sum(map(fields.has_text, columns)) > 1:
             return [{"id": key, **row} for key, row in value.items()]
     lengths = {len(column) if isinstance(column, list) else None for column in columns}
     if has_text_column and len(columns) > 1 and len(lengths) == 1 and None not in lengths:
@@ -135,6 +138,8 @@ class _Scanner:
 
     def _end_of_value(self) -> int | None:
         self._open.clear()
+        if self._buffer[:1] not in b'[{"':
+            return self._end_of_bare()
         index: int | None = 0
         while index is not None:
             match = _STRUCTURE.search(self._buffer, index)
@@ -149,12 +154,24 @@ class _Scanner:
             elif mark in b"[{":
                 self._open.append(match.start())
             elif not self._open:
-                return max(match.start(), 1)
+                return match.start()
             elif mark != b",":
                 self._open.pop()
                 if not self._open:
                     return index
         return None
+
+    def _end_of_bare(self) -> int | None:
+        """`null` or a number, or what is no JSON at all: a comment, a `callback(` around it."""
+        if not self._buffer:
+            return None
+        ending = _LINE_END if self._buffer[:1] in b"/#`" else _BARE_END
+        start = 1
+        while not (match := ending.search(self._buffer, start)):
+            start = len(self._buffer)
+            if not self._fill():
+                return start if start <= MAX_RECORD_BYTES else None
+        return match.start()
 
     def _end_of_string(self, index: int) -> int | None:
         while True:

@@ -73,9 +73,12 @@ def _columns(file: pq.ParquetFile, fields: Fields) -> list[str]:
 
 def _chunks(file: pq.ParquetFile, group: int, columns: list[str]) -> list[pq.ColumnChunkMetaData]:
     metadata = file.metadata.row_group(group)
-    chunks = map(metadata.column, range(metadata.num_columns))
     prefixes = tuple(name + "." for name in columns)
-    return [chunk for chunk in chunks if (chunk.path_in_schema + ".").startswith(prefixes)]
+    return [
+        metadata.column(index)
+        for index in range(metadata.num_columns)
+        if (file.schema.column(index).path + ".").startswith(prefixes)
+    ]
 
 
 def _rows(file: pq.ParquetFile, group: int, columns: list[str]) -> Iterator[partial[Row] | BadData]:

@@ -35,6 +35,9 @@ class _Header(NamedTuple):
         ]
 
 
+_Ranked = tuple[tuple[bool, int, int], _Header]
+
+
 def read(source: Source, fields: Fields) -> Iterator[Entry]:
     source = source.narrow()
     header = _find_header(source.head.removeprefix(b"\xef\xbb\xbf").decode(_BYTES), fields)
@@ -78,7 +81,8 @@ def _filled(cells: list[str]) -> int:
 
 def _find_header(head: str, fields: Fields) -> _Header:
     """The first row that names a text column, preferring one as wide as the rows below it."""
-    named, others = [], []
+    named: list[_Ranked] = []
+    others: list[_Ranked] = []
     for delimiter in _DELIMITERS:
         reader = csv.reader(io.StringIO(head, newline=""), delimiter=delimiter)
         rows = [

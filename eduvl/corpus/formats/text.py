@@ -11,7 +11,7 @@ _HIGHLIGHT = re.compile(r"(?<![^\r\n])[ \t]*+@highlight[ \t]*+(?![^\r\n])")
 
 
 def read(source: Source, fields: Fields) -> Iterator[Entry]:
-    text = decode(source.whole(), source.encoding)
+    text = decode(source.narrow().whole())
     if not text.strip():
         return
     page = Page(text)

@@ -9,9 +9,8 @@ from eduvl.corpus.source import Source
 
 
 def read(source: Source, fields: Fields) -> Iterator[Entry]:
-    kind = f"this {suffix_of(source.name)} file".replace("  ", " ")
-    reason = (
-        f"unsupported format: {kind} is not text, JSON, CSV, Parquet, HTML, WARC, RSS, Atom, "
-        "NITF or an archive of them"
-    )
-    yield Entry(1, BadData(reason), 0, label="")
+    if source.opening.lower().startswith(("<html", "<!doctype html")):
+        cause = f"a web page named {suffix_of(source.name)}; did a download fail?"
+    else:
+        cause = "not text, JSON, CSV, Parquet, HTML, WARC, RSS, Atom, NITF or an archive of them"
+    yield Entry(1, BadData(f"unsupported format: {cause}"), 0, label="")

@@ -1,10 +1,11 @@
 """Web archives: the pages in a WARC file, the texts in a WET file."""
 
+import re
 from collections.abc import Iterator
 from functools import partial
 
 from fastwarc.warc import ArchiveIterator, WarcRecord, WarcRecordType
-from resiliparse.parse.encoding import detect_encoding
+from resiliparse.parse.encoding import detect_encoding, map_encoding_to_html5
 
 from eduvl.corpus.entries import TYPICAL_BYTES, BadData, Entry, Page
 from eduvl.corpus.fields import Fields
@@ -14,6 +15,7 @@ from eduvl.corpus.source import MAX_RECORD_BYTES, Source, decode, too_large
 _CONTENT = (WarcRecordType.response, WarcRecordType.resource, WarcRecordType.conversion)
 _SLACK = 24  # spare blank lines and spaces, too few bytes to have been a record
 _GAP = "cut or damaged file: bytes that belong to no record"
+_MARKUP_START = re.compile(rb"(?:\xef\xbb\xbf)?\s*<[!?a-zA-Z]")
 _CUT = "cut or damaged file: the record is incomplete"
 
 
@@ -71,7 +73,8 @@ def _page(record: WarcRecord, block: bytes, fields: Fields) -> Page:
     body, content_type, charset = block, record.headers.get("Content-Type"), None
     if record.is_http:
         body = _http_body(record, block)
-        content_type, charset = record.http_content_type, record.http_charset
+        content_type = record.http_content_type
+        charset = record.http_charset and map_encoding_to_html5(record.http_charset, False)
     kind = (content_type or "text/html").partition(";")[0].strip().lower()
     if kind not in ("text/html", "application/xhtml+xml", "text/plain") or url.endswith(
         "/robots.txt"
@@ -89,7 +92,9 @@ def _page(record: WarcRecord, block: bytes, fields: Fields) -> Page:
 def _http_body(record: WarcRecord, block: bytes) -> bytes:
     try:
         record.set_bytes_content(block)
-        record.parse_http(auto_decode="all", quirks_mode=True)
+        # Some crawlers store the decoded page under the headers of the encoded one.
+        decoded = _MARKUP_START.match(block.partition(b"\r\n\r\n")[2])
+        record.parse_http(auto_decode="none" if decoded else "all", quirks_mode=True)
         status = record.http_headers.status_code
         if status not in (200, 203):
             raise BadData(f"not an article: HTTP {status} at {_url(record)}")
