@@ -26,6 +26,7 @@ def launch(
 ) -> None:
     from eduvl.pipeline.job import estimate_job, run_job
     from eduvl.pipeline.progress import duration
+    from eduvl.storage import absolute
 
     runner = _runner(local, workers, device)
     if dry_run:
@@ -38,7 +39,7 @@ def launch(
         return
     totals = run_job(job, runner)
     counts = ", ".join(f"{count:,} {name}" for name, count in totals.counts.items())
-    say(f"Finished: {counts}. The results are in {job.out}")
+    say(f"Finished: {counts}. The results are in {absolute(job.out)}")
     conclude(totals, max_reject_rate)
 
 

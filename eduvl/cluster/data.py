@@ -6,8 +6,9 @@ A reader hands over each shard as it is cut, so one compressed file feeds every 
 import logging
 import math
 import pickle
-from collections.abc import Generator, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 from typing import Any
 
 import pyarrow as pa
@@ -18,7 +19,6 @@ from ray.data.exceptions import ExecutionTimeoutError
 from eduvl import storage
 from eduvl.cluster.resources import capacity, require, uses_gpus
 from eduvl.cluster.session import ray_session, usable_cores
-from eduvl.corpus import Fields
 from eduvl.errors import EduvlError
 from eduvl.pipeline.plan import Task
 from eduvl.pipeline.shards import Result, ShardWorker, cut
@@ -26,8 +26,11 @@ from eduvl.pipeline.stage import Job
 
 log = logging.getLogger(__name__)
 
+Read = Callable[[Any], Iterable[Any]]
+Make = Callable[[str, int | None], Callable[[Any], Any]]
+
 _SLOWEST_BYTES_PER_SECOND = 1000
-_BUFFERED_SHARDS_PER_ACTOR = 8
+_BUFFERED_BATCHES_PER_ACTOR = 8
 _MIN_BUFFER_BYTES = 16 << 20
 
 
@@ -51,63 +54,88 @@ class RayRunner:
             yield min(self._most or room, room)
 
     def run(self, job: Job, tasks: list[Task]) -> Generator[Result, None, None]:
-        dataset = self._dataset(job, tasks)
-        blocks = dataset.iter_batches(batch_size=None, batch_format="pyarrow", prefetch_batches=0)
-        try:
-            for block in blocks:
-                for result in _unpack(block):
-                    if isinstance(result, EduvlError):
-                        raise result
-                    yield result
-        except ExecutionTimeoutError as error:
-            raise EduvlError(
-                "no shard has finished for a long time: the cluster has no free workers, or they "
-                "keep dying, perhaps for lack of memory; run the job again to go on"
-            ) from error
+        return self.map(
+            tasks,
+            partial(cut, fields=job.fields),
+            partial(ShardWorker, job),
+            batches=sum(math.ceil(t.text_bytes / t.shard_bytes) - len(t.done) for t in tasks),
+            batch_bytes=max(task.shard_bytes for task in tasks),
+            local_files=not all(map(storage.is_s3, job.inputs)),
+        )
 
-    def _dataset(self, job: Job, tasks: list[Task]) -> Dataset:
-        shards = sum(math.ceil(task.text_bytes / task.shard_bytes) for task in tasks)
-        most = min(self._most or shards, max(1, shards))
-        actors = max(1, min(capacity(self._shape), most))
+    def map(
+        self,
+        sources: Sequence[Any],
+        read: Read,
+        make: Make,
+        *,
+        batches: int,
+        batch_bytes: int,
+        local_files: bool,
+        ordered: bool = False,
+    ) -> Generator[Any, None, None]:
+        """Tasks `read` batches from the sources; each actor applies one `make(device, threads)`.
+
+        Call it inside `reserve`. `batches` and `batch_bytes` are estimates: the pool starts with no
+        more actors than batches, and grows while batches queue.
+        """
+        actors = max(1, min(capacity(self._shape), batches, self._most or batches))
         on_gpus = "GPU" in self._shape
-        log.info("%s workers: %d.", "GPU" if on_gpus else "CPU", actors)
+        log.info("%s workers to start with: %d.", "GPU" if on_gpus else "CPU", actors)
 
-        readers = actors * 4 if on_gpus else math.ceil(actors / 2)
+        readers = actors * 4 if on_gpus else math.ceil((self._most or actors) / 2)
         placement = None
-        if not all(map(storage.is_s3, job.inputs)):
-            # Only this machine is known to have the files.
+        if local_files:  # only this machine is known to have them
             placement = {"ray.io/node-id": ray.get_runtime_context().get_node_id()}
             readers = min(readers, usable_cores())
 
-        with DataContext.current(_context(actors, max(task.shard_bytes for task in tasks))):
-            packed = [pickle.dumps(task) for task in tasks]
-            dataset = ray.data.from_items(packed, override_num_blocks=len(tasks))
-        return dataset.map_batches(
-            read_shards,
-            fn_args=[job.fields],
+        context = _context(actors, batch_bytes)
+        context.execution_options.preserve_order = ordered
+        with DataContext.current(context):
+            packed = [pickle.dumps(source) for source in sources]
+            dataset = ray.data.from_items(packed, override_num_blocks=len(packed))
+        dataset = dataset.map_batches(
+            read_batches,
+            fn_args=[read],
             batch_format="pyarrow",
             compute=TaskPoolStrategy(size=readers),
             num_cpus=0,  # or they could never run beside actors that hold every core
             label_selector=placement,
         ).map_batches(
             StageActor,
-            fn_constructor_args=[job, "cuda" if on_gpus else "cpu"],
+            fn_constructor_args=[make, "cuda" if on_gpus else "cpu"],
             batch_format="pyarrow",
             compute=ActorPoolStrategy(
-                min_size=actors, max_size=most, max_tasks_in_flight_per_actor=2
+                min_size=actors, max_size=self._most, max_tasks_in_flight_per_actor=2
             ),
             num_cpus=1,
             num_gpus=int(on_gpus),
         )
+        yield from _results(dataset)
 
 
-def _context(actors: int, shard_bytes: int) -> DataContext:
+def _results(dataset: Dataset) -> Iterator[Any]:
+    blocks = dataset.iter_batches(batch_size=None, batch_format="pyarrow", prefetch_batches=0)
+    try:
+        for block in blocks:
+            for result in _unpack(block):
+                if isinstance(result, EduvlError):
+                    raise result
+                yield result
+    except ExecutionTimeoutError as error:
+        raise EduvlError(
+            "no work has finished for a long time: the cluster has no free workers, or they "
+            "keep dying, perhaps for lack of memory"
+        ) from error
+
+
+def _context(actors: int, batch_bytes: int) -> DataContext:
     context = DataContext.get_current().copy()
-    context.target_max_block_size = 1  # every shard is a block of its own, sent on at once
+    context.target_max_block_size = 1  # every batch is a block of its own, sent on at once
     context.enable_progress_bars = False
     context.print_on_execution_start = False
-    context.execution_no_progress_timeout_s += shard_bytes / _SLOWEST_BYTES_PER_SECOND
-    buffer_bytes = max(actors * _BUFFERED_SHARDS_PER_ACTOR * shard_bytes, _MIN_BUFFER_BYTES)
+    context.execution_no_progress_timeout_s += batch_bytes / _SLOWEST_BYTES_PER_SECOND
+    buffer_bytes = max(actors * _BUFFERED_BATCHES_PER_ACTOR * batch_bytes, _MIN_BUFFER_BYTES)
     # A share, so that readers may run further ahead as the cluster grows.
     share = buffer_bytes / ray.cluster_resources()["object_store_memory"]
     context.override_object_store_memory_limit_fraction = min(share, 0.5)
@@ -115,24 +143,24 @@ def _context(actors: int, shard_bytes: int) -> DataContext:
     return context
 
 
-def read_shards(block: pa.Table, fields: Fields) -> Iterator[pa.Table]:
+def read_batches(block: pa.Table, read: Read) -> Iterator[pa.Table]:
     try:
-        for task in _unpack(block):
-            yield from map(_pack, cut(task, fields))
+        for source in _unpack(block):
+            yield from map(_pack, read(source))
     except EduvlError as error:  # sent as data, to reach the user without Ray's tracebacks
         yield _pack(error)
 
 
 class StageActor:
-    def __init__(self, job: Job, device: str) -> None:
-        self._arguments = job, device, 1
-        self._worker: ShardWorker | None = None
+    def __init__(self, make: Make, device: str) -> None:
+        self._make, self._device = make, device
+        self._work: Callable[[Any], Any] | None = None
 
     def __call__(self, block: pa.Table) -> Iterator[pa.Table]:
         try:
-            self._worker = self._worker or ShardWorker(*self._arguments)
-            for shard in _unpack(block):
-                yield _pack(shard if isinstance(shard, EduvlError) else self._worker(shard))
+            self._work = self._work or self._make(self._device, 1)
+            for batch in _unpack(block):
+                yield _pack(batch if isinstance(batch, EduvlError) else self._work(batch))
         except EduvlError as error:
             yield _pack(error)
 

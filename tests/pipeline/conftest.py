@@ -1,6 +1,7 @@
 import gzip
 import io
 import json
+import random
 import runpy
 import subprocess
 import sys
@@ -33,9 +34,12 @@ class Place:
         storage.write_bytes(f"{self.input}/{name}", content)
 
     def put_articles(self, name, count, extra=lambda number: {}):
-        """Thirty articles fill a shard. Returns their ids."""
+        """In a small input, thirty articles fill a shard. Returns their ids."""
         ids = [f"{name}-{number:04d}" for number in range(count)]
-        self.put(name, ({"id": id, "text": "word " * 800, **extra(n)} for n, id in enumerate(ids)))
+        text = random.Random(0).randbytes
+        self.put(
+            name, ({"id": id, "text": text(2000).hex(), **extra(n)} for n, id in enumerate(ids))
+        )
         return ids
 
     def job(self, flavour="plain", **options):

@@ -56,5 +56,5 @@ if __name__ == "__main__":
     if where == "ray":
         from eduvl.cluster.data import RayRunner
 
-        runner = RayRunner(workers=2)
+        runner = RayRunner(workers=3)  # more than one node holds
     run_job(Job(Echo(pause=float(pause)), (source,), out), runner)

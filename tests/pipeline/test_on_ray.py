@@ -11,7 +11,7 @@ from eduvl.errors import UsageError
 
 
 def test_nothing_is_lost_or_doubled_when_a_worker_a_node_and_the_driver_die(on_ray, bucket):
-    ids = bucket.put_articles("night.jsonl.gz", 3000)
+    ids = bucket.put_articles("night.jsonl.gz", 4000)
     node = on_ray.second.all_processes["raylet"][0].process.pid
 
     def workers():
@@ -22,7 +22,7 @@ def test_nothing_is_lost_or_doubled_when_a_worker_a_node_and_the_driver_die(on_r
         enough = len(bucket.shards()) + count
         bucket.wait_for(lambda: len(bucket.shards()) >= enough)
 
-    driver = bucket.spawn("ray", pause=0.8)
+    driver = bucket.spawn("ray", pause=1.5)
     bucket.wait_for(lambda: len(set(workers().values())) == 2)  # one file feeds both nodes
 
     os.kill(next(pid for pid, raylet in workers().items() if raylet != node), signal.SIGKILL)
@@ -46,7 +46,7 @@ def test_nothing_is_lost_or_doubled_when_a_worker_a_node_and_the_driver_die(on_r
 
 def test_a_job_finishes_by_itself_after_losing_a_node(on_ray, disk):
     ids = disk.put_articles("night.jsonl", 1200)
-    driver = disk.spawn("ray", pause=0.5)
+    driver = disk.spawn("ray", pause=0.8)
     disk.wait_for(lambda: disk.shards() and len(disk.table()["raylet"].unique()) == 2)
     on_ray.kill_second()
     try:
