@@ -60,6 +60,7 @@ def punctuation_bias(words: Words) -> Floats:
     bias[no_sentence, SENTENCE] = -FORCE
     bias[joined] = -FORCE
     bias[(sentence & ~joined) | (words.gap >= Gap.LINE)] = FORCE
+    bias[has(kinds, Kind.WIDE_STOP)[mark] & ((words.stem != 0) | opener)] = FORCE
     bias[0] = FORCE
     return bias
 

@@ -32,6 +32,7 @@ def has(flags: Ints, wanted: int) -> Flags:
 class Kind(IntFlag):
     PERIOD = auto()
     TERMINAL = auto()
+    WIDE_STOP = auto()
     PAUSE = auto()
     DASH = auto()
     HYPHEN = auto()
@@ -56,6 +57,7 @@ kinds_of = Lexicon(
     {
         Kind.PERIOD: ".",
         Kind.TERMINAL: ". ! ? … 。 ！ ？ । ؟",
+        Kind.WIDE_STOP: "。 ！ ？ । ؟",
         Kind.PAUSE: ", ; :",
         Kind.DASH: "—",
         Kind.HYPHEN: "-",

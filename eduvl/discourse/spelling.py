@@ -38,6 +38,10 @@ def spaced(words: Words) -> Flags:
     inner = apostrophes(words, kinds)
     opens = has(kinds, Kind.OPENER | Kind.CURRENCY) | (words.shape == Shape.OPENING_QUOTE)
     closes = has(kinds, Kind.TRAILER) | (words.shape == Shape.CLOSING_QUOTE) | inner
+    closes &= ~(
+        has(kinds, Kind.PERIOD)
+        & shifted((words.shape == Shape.NUMBER) & (words.gap == Gap.NONE), 1)
+    )
     closes |= (words.key == _NOT) & shifted(inner, 1)
     return (words.gap != Gap.NONE) & ~closes & ~shifted(opens, -1)
 

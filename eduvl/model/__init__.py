@@ -1,0 +1,1 @@
+"""Scorers of units and of candidate summaries."""

@@ -1,0 +1,176 @@
+"""Which clauses of a sentence may be left out without making it broken or untrue.
+
+A clause goes only if the segmenter is sure that it is optional and the wording agrees. Every
+other EDU stays with the EDU that it depends on, so doubt keeps the whole sentence.
+"""
+
+from eduvl.discourse.lexicon import Kind
+from eduvl.document import Document, Link, Tag
+from eduvl.selection.prose import FINITE, Sentence
+
+MIN_CONFIDENCE = 0.7
+
+
+def _words(listed: str) -> frozenset[str]:
+    return frozenset(listed.split())
+
+
+_NEGATIONS = _words("not n no never none nobody nothing neither nor without cannot hardly")
+_DOUBTS = _words(
+    "deny denies denied denying allege alleges alleged allegedly alleging reportedly supposedly "
+    "purportedly apparently claim claims claimed claiming according false falsely wrongly untrue "
+    "mistakenly hoax fake disputed disputes unconfirmed unverified retracted debunked"
+)
+_LIMITS = _words(
+    "if unless until till except excepting excluding only provided providing assuming pending "
+    "barring depending whether or but although though however yet despite otherwise instead "
+    "subject contingent acquitted cleared overturned"
+)
+_SAYING = _words(
+    "say says said saying told tells report reports reported believe believes believed "
+    "suggest suggests suggested fear fears warn warns warned insist insists insisted"
+)
+_QUALIFIES = _NEGATIONS | _DOUBTS | _LIMITS
+# Under these, a clause without a comma before it limits the statement.
+_SCOPES = _QUALIFIES | _words(
+    "will would can could may might must should shall ll d first last most least more less best "
+    "worst ever every all any few both between so such too enough same why how than"
+)
+_CONDITIONAL = _words("when whenever once where wherever while after before as since")
+_ADDS = _words("after when while as because before and since")
+_AWAITS_CLAUSE = _words(
+    "come comes came coming happened happens occurred began begins started emerged ended "
+    "followed just shortly soon even long immediately right moments seconds minutes hours days "
+    "weeks months years moment hour day week month year is was are were be been it"
+)
+_PRONOUNS = _words("he she it they his her its their")
+_SETS_OFF = Kind.PAUSE | Kind.DASH | Kind.HYPHEN
+_QUOTES = Kind.DOUBLE_QUOTE | Kind.SINGLE_QUOTE
+_OPTIONAL = {Link.ELABORATION.value, Link.ADJUNCT.value, Link.COORDINATION.value}
+_BINDING = {Link.CONDITION.value, Link.RESTRICTION.value, Link.CONTRAST.value}
+
+
+def closures(document: Document, sentence: Sentence, start: int) -> list[set[int]]:
+    """The smallest true and complete statement, then that with each optional clause and what
+    it needs, then the whole. `start` is where the sentence's own words begin."""
+    first, count = sentence.edus.start, len(sentence.edus)
+    heads = [head - first if head >= 0 else -1 for head in document.heads[sentence.edus].tolist()]
+    links = document.links[sentence.edus].tolist()
+    sure = (document.confidence[sentence.edus] >= MIN_CONFIDENCE).tolist()
+    above: list[list[int]] = []
+    for edu in range(count):
+        above.append([edu])
+        while heads[above[edu][-1]] >= 0:
+            above[edu].append(heads[above[edu][-1]])
+
+    optional = set()
+    for edu in range(count):
+        bound = links[edu] != Link.ELABORATION and any(links[up] in _BINDING for up in above[edu])
+        if links[edu] in _OPTIONAL and sure[edu] and not bound:
+            below = [other for other in range(count) if edu in above[other]]
+            if below[-1] - below[0] == len(below) - 1 and _can_go(
+                sentence, start, below, links, edu
+            ):
+                optional.add(edu)
+
+    def statement(kept: set[int]) -> set[int]:
+        return {first + edu for edu in range(count) if optional.intersection(above[edu]) <= kept}
+
+    core = statement(set())
+    spans = [sentence.cuts[edu - first : edu - first + 2] for edu in core]
+    words = sum(
+        form[0].isalnum() for low, high in spans for form in sentence.forms[max(low, start) : high]
+    )
+    if not optional or words < 4 or not any(sentence.has_finite_verb(*span) for span in spans):
+        return [set(sentence.edus)]
+    return [core, *(statement(set(above[edu])) for edu in sorted(optional)), set(sentence.edus)]
+
+
+def _can_go(sentence: Sentence, start: int, clause: list[int], links: list[int], top: int) -> bool:
+    """Whether the wording allows the run of EDUs `clause`, headed by `top`, to be left out."""
+    low, high, size = (
+        max(start, sentence.cuts[clause[0]]),
+        sentence.cuts[clause[-1] + 1],
+        len(sentence.forms),
+    )
+    inside = sentence.lower[low:high]
+    if not inside or _QUALIFIES.intersection(inside) or "?" in sentence.forms[-2:]:
+        return False
+    if _may_be_source(sentence, clause, links, inside) or _cuts_enclosure(sentence, low, high):
+        return False
+    if sentence.is_kind(low, Kind.OPENER):
+        return low > start and any(
+            sentence.is_kind(at, Kind.CLOSER) for at in range(max(low, high - 3), high)
+        )
+    rest = sentence.lower[start:low] + sentence.lower[high:]
+    conditional = inside[0] in _CONDITIONAL and not _is_past(sentence, low, high)
+    if conditional and not (
+        low > start and inside[0] in ("where", "after") and _pause_before(sentence, low)
+    ):
+        return False
+    if low == start:
+        follows = sentence.lower[high] if high < size else ""
+        leans = follows in _PRONOUNS or sentence.tags[high % size] in (*FINITE, Tag.CCONJ)
+        scoped = not _SCOPES.isdisjoint(rest)
+        return links[top] == Link.ADJUNCT and inside[-1] == "," and not leans and not scoped
+    ends_clause = high == size or links[clause[-1] + 1] == Link.ATTRIBUTION
+    if sentence.forms[low - 1] == ":" or not (ends_clause or _pause_before(sentence, high)):
+        return False
+    if links[top] == Link.COORDINATION and not (
+        inside[0] == "and" and ends_clause and _is_second(links, top)
+    ):
+        return False
+    if _pause_before(sentence, low) or sentence.is_kind(low, _SETS_OFF):
+        return links[top] == Link.ELABORATION or _NEGATIONS.isdisjoint(rest)
+    return (
+        ends_clause
+        and inside[0] in _ADDS
+        and _SCOPES.isdisjoint(rest)
+        and sentence.lower[low - 1] not in _AWAITS_CLAUSE
+        and sentence.tags[low - 1] not in (Tag.ADP, Tag.DET, Tag.CCONJ, Tag.SCONJ, Tag.PART)
+        and (inside[0] != "and" or sentence.tags[low - 1] not in (Tag.VERB, Tag.FINITE_VERB))
+    )
+
+
+def _is_second(links: list[int], top: int) -> bool:
+    """Cutting the last of three or more coordinated clauses would leave a list without its "and"."""
+    return Link.COORDINATION not in links[:top]
+
+
+def _may_be_source(
+    sentence: Sentence, clause: list[int], links: list[int], inside: list[str]
+) -> bool:
+    """A closing "police said" may govern the whole sentence, wherever the links attach it."""
+    if links[clause[-1]] == Link.ATTRIBUTION:
+        return True
+    return not _SAYING.isdisjoint(inside[-4:]) or (
+        len(clause) == 1 and not _SAYING.isdisjoint(inside)
+    )
+
+
+def _cuts_enclosure(sentence: Sentence, low: int, high: int) -> bool:
+    """Nothing is cut from inside a quotation or brackets, or across their marks."""
+    return any(
+        each.first < high and each.last >= low and not (low <= each.first and each.last < high)
+        for each in sentence.enclosures
+    )
+
+
+def _pause_before(sentence: Sentence, position: int) -> bool:
+    before = position - 1 - (position > 1 and sentence.is_kind(position - 1, _QUOTES))
+    return sentence.is_kind(before, _SETS_OFF)
+
+
+def _is_past(sentence: Sentence, low: int, high: int) -> bool:
+    """In the present tense "when" and its like state a condition; in the past, a circumstance."""
+    verbs = [sentence.lower[at] for at in range(low, high) if sentence.tags[at] in FINITE]
+    if not verbs:
+        return _SCOPES.isdisjoint(sentence.lower) and sentence.lower[low] not in ("when", "once")
+    return verbs[0].endswith("ed") or verbs[0] in _IRREGULAR_PAST
+
+
+_IRREGULAR_PAST = _words(
+    "was were had did went came took made got gave saw found left lost won fell ran broke began "
+    "became caught struck shot met told heard felt sent held threw drove fled stole spoke sank "
+    "flew fought bought brought built swept tore rose woke"
+)

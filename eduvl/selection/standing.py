@@ -1,0 +1,171 @@
+"""Whether a sentence can stand in a summary, and where its own words begin."""
+
+import re
+from enum import IntEnum
+
+import numpy as np
+
+from eduvl.discourse.lexicon import Kind
+from eduvl.discourse.words import Gap, Shape
+from eduvl.document import Link, Tag
+from eduvl.selection.prose import FINITE, Prose, Sentence
+
+
+class Standing(IntEnum):
+    """A summary draws only on the best standing that the article has."""
+
+    STATEMENT = 0
+    FRAGMENT = 1  # incomplete, a question, or a quotation without its speaker
+    FURNITURE = 2  # captions, bylines and promotions
+
+
+_SIDE = r"(?:(?:far|top|bottom|second|third|front|back|from|to|and)[ -])*(?:left|right|cent(?:re|er)|above|below|inset)"
+_FURNITURE = re.compile(
+    rf"""
+    scroll\ down | click\ (?:here|on|through|below) | tap\ here | all\ rights\ reserved | ©
+    | contributed\ (?:to\ this|reporting) | (?:additional\ )?reporting\ by | editing\ by
+    | (?:we|site|website)\ uses?\ cookies | (?:accept|use\ of|manage|enable)\ (?:all\ )?(?:cookies|javascript)
+    | (?:our|this)\ (?:cookie|privacy)\ (?:policy|notice) | our\ (?:\w+\ ){{0,3}}(?:newsletters?|app\b)
+    | your\ (?:inbox|browser|subscription|ad\ ?blocker) | (?:follow|like|email|contact)\ us\b
+    | (?:story|article)\ continues | (?:views|opinions)\ expressed | may\ not\ be\ published
+    | (?:this|the\ following)\ (?:story|article|post)\ (?:was|has\ been|(?:first|originally)\ appeared)
+    | getty\ images | (?:file|stock|ap)\ (?:photo|image|picture) | \(\ ?(?:photo|image|credit|pictured)
+    | [(,]\ ?(?:pictured|seen\ here|shown\ here)\b | \b(?:is|are)\ (?:pictured|seen\ here)
+    | \(\ ?{_SIDE}\b | ,\ {_SIDE}\ ?, | \(\ ?[lrc]\ ?\)
+    """,
+    re.VERBOSE,
+)
+_FURNITURE_OPENING = re.compile(
+    r"""\W*(?:
+    advertisement\b | sponsored\b | copyright\ \W?\d | pictured\b | e-?mail\ to\ a\ friend
+    | (?:sign\ up|subscribe|download|register|log\ in|share\ this|follow\ @?\w+(?:\ \w+)?\ on)\b
+    | (?:read|see|watch|learn|find\ out)\ (?:more|also|next|the|our|how|why|full)\b | also\ read
+    | (?:watch|read|related|more|video|photos?|image|picture|caption|credit|source|published|updated
+        |last\ updated|editor\ ?\W?s\ note|opinion|gallery|illustration)(?:\ \w+){0,2}\ ?[:|]
+    | (?:image|photo|media)\ (?:caption|copyright|source|by)\b | last\ updated
+    )""",
+    re.VERBOSE,
+)
+_PLACE = r"[^\W\d][\w.'’]*(?:[ ,/-]{1,3}[\w.'’]+){0,5}"
+_AGENCY = r"cnn[\w .]*|ap|afp|reuters|upi|pti|ians|ani|dpa|xinhua|bloomberg|[\w.]+\.com"
+_DASH = r"\s*(?:--|[—–:]|-\s)\s*"
+_SOURCED_DATELINE = re.compile(
+    rf"(?:{_PLACE},?\s*)?\(\s?(?:(?:{_AGENCY})\s?\)(?:{_DASH})?|[^()]{{2,30}}\){_DASH})",
+    re.IGNORECASE,
+)
+_PLAIN_DATELINE = re.compile(rf"({_PLACE}){_DASH}")
+_NAME_TAGS = {Tag.PROPN.value, Tag.PUNCT.value, Tag.NUM.value}
+_DANGLING = {"the", "a", "an", "of", "and", "or", "but", "since", "than", "his", "their", ","}
+_SPEAKERS = {"i", "we", "my", "our"}
+_MAIN_LINKS = {Link.ROOT.value, Link.SAME_UNIT.value}
+_OPENS = Kind.OPENER | Kind.CURRENCY | Kind.DOUBLE_QUOTE | Kind.SINGLE_QUOTE
+
+
+def opening(prose: Prose, sentence: Sentence) -> int:
+    """The first word after any dateline, bullet, or conjunction that leans on what came before."""
+    words = prose.document.words
+    start = 0
+    if length := _dateline(sentence):
+        own = words.start[sentence.offset : sentence.offset + len(sentence.forms)]
+        start = int(np.searchsorted(own, own[0] + length))
+    while start < len(sentence.forms) and not words.stem[sentence.offset + start]:
+        touches_number = sentence.forms[start] in "-+.#@" and _touches_next(prose, sentence, start)
+        if sentence.is_kind(start, _OPENS) or touches_number:
+            break
+        start += 1
+    if sentence.index and len(sentence.forms) - start > 4:
+        if sentence.lower[start : start + 2] in (["however", ","], ["but", ","]):
+            start += 2
+        elif sentence.lower[start] in ("but", "and") and sentence.lower[start + 1] != "for":
+            start += 1
+    return start if start < len(sentence.forms) else 0
+
+
+def _touches_next(prose: Prose, sentence: Sentence, position: int) -> bool:
+    following = prose.document.words.gap[sentence.offset + position + 1 :]
+    return len(following) > 0 and following[0] == Gap.NONE
+
+
+def _dateline(sentence: Sentence) -> int:
+    """Its length in characters, or 0."""
+    head = sentence.text[:100]
+    if sentence.index > 5:
+        return 0
+    match = _SOURCED_DATELINE.match(head) or _PLAIN_DATELINE.match(head)
+    if not match:
+        return 0
+    size = len(re.findall(r"\w+|[^\w\s]+", match[0].rstrip(" -—–:")))
+    if sentence.has_finite_verb(0, size):
+        return 0
+    if match.re is _SOURCED_DATELINE:
+        agency = re.search(rf"\(\s?(?:{_AGENCY})\s?\)", match[0], re.IGNORECASE)
+        if agency and (match[0].rstrip()[-1] != ")" or not head[match.end() :].startswith(" ")):
+            return match.end()
+    elif not (match[1].split(",")[0].isupper() or _NAME_TAGS.issuperset(sentence.tags[:size])):
+        return 0
+    # "Okoro: We will appeal" names a speaker, and "Okoro -- who lost -- will appeal" a subject.
+    rest = head[match.end() :].lstrip()
+    speech = ":" in match[0] and (
+        len(sentence.forms) < 15 or not _SPEAKERS.isdisjoint(sentence.lower)
+    )
+    aside = rest[:1].islower() and not head.islower()
+    late = match.re is _PLAIN_DATELINE and sentence.index > (1 if ":" in match[0] else 3)
+    return 0 if speech or aside or late else match.end()
+
+
+def standing(prose: Prose, sentence: Sentence, start: int) -> Standing:
+    """`start` is the sentence's `opening`."""
+    text = " ".join(sentence.text.lower().split())
+    if _FURNITURE.search(text) or _FURNITURE_OPENING.match(text) or _is_caption(prose, sentence):
+        return Standing.FURNITURE
+    if _is_complete(prose, sentence, start) and not _lacks_speaker(sentence):
+        return Standing.STATEMENT
+    byline = sentence.lower[0] == "by" and not sentence.has_finite_verb(0, len(sentence.tags))
+    return Standing.FURNITURE if byline else Standing.FRAGMENT
+
+
+def _is_caption(prose: Prose, sentence: Sentence) -> bool:
+    """CNN/DM, as Hugging Face publishes it, closes captions and headings with a detached stop."""
+    return prose.stops_touch and sentence.text.endswith(" .") and not sentence.text.endswith(". .")
+
+
+def _is_complete(prose: Prose, sentence: Sentence, start: int) -> bool:
+    document, end = prose.document, len(sentence.forms)
+    closers = Kind.CLOSER | Kind.DOUBLE_QUOTE | Kind.SINGLE_QUOTE
+    while end > start + 1 and sentence.is_kind(end - 1, closers):
+        end -= 1
+    if prose.punctuated and (sentence.forms[end - 1] not in (".", "!") or end - start < 3):
+        return False
+    if sentence.lower[end - 1 - prose.punctuated] in _DANGLING:
+        return False
+    if sentence.index:
+        before = prose.document.words
+        runs_on = prose.cased and before.shape[sentence.offset] == Shape.LOWER and not start
+        if runs_on or _follows_dangling_word(prose, sentence):
+            return False
+    if sentence.tags[start] in FINITE or sentence.tags[start] == Tag.IMPERATIVE:
+        return False
+    if ":" in sentence.forms[start : start + 5]:  # A caption's or a link's label.
+        colon = sentence.forms.index(":", start)
+        if not sentence.has_finite_verb(start, colon) and not sentence.forms[colon - 1].isdigit():
+            return False
+    links = document.links[sentence.edus.start : sentence.edus.stop].tolist()
+    return any(
+        link in _MAIN_LINKS and sentence.has_finite_verb(first, stop)
+        for link, first, stop in zip(links, sentence.cuts, sentence.cuts[1:], strict=False)
+    ) or (Link.ATTRIBUTION in links and sentence.has_finite_verb(start, end))
+
+
+def _follows_dangling_word(prose: Prose, sentence: Sentence) -> bool:
+    """A stray full stop has cut one sentence in two."""
+    words, last = prose.document.words, max(0, sentence.offset - 2)
+    return not prose.cased and prose.document.text[words.start[last] : words.end[last]] in _DANGLING
+
+
+def _lacks_speaker(sentence: Sentence) -> bool:
+    """All of it is quoted, so whoever said it is named in another sentence."""
+    outside = [form[0].isalnum() for form in sentence.forms]
+    for enclosure in sentence.enclosures:
+        for position in range(max(0, enclosure.first), min(len(outside), enclosure.last + 1)):
+            outside[position] = False
+    return not any(outside)
