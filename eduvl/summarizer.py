@@ -11,6 +11,7 @@ import numpy as np
 from eduvl.discourse import Segmenter, is_english, load_segmenter, rejection_reason
 from eduvl.document import Article, Document, Floats, Unit
 from eduvl.errors import UsageError
+from eduvl.model import perceptron
 from eduvl.model.config import KIND
 from eduvl.model.neural import NeuralScorer
 from eduvl.model.scoring import Appraisal, Scorer
@@ -49,6 +50,8 @@ class Summarizer:
     def load(cls, location: str, device: str = "auto", threads: int | None = None) -> Self:
         folder, device = open_folder(location), resolve_device(device)
         segmenter = load_segmenter(device, threads)
+        if folder.kind == perceptron.KIND:
+            return cls(folder.name, perceptron.Perceptron.from_folder(folder), device, threads)
         if folder.kind != KIND:
             raise UsageError(f"{location} is a {folder.kind!r} model, which this release lacks")
         scorer = NeuralScorer.from_folder(folder, device, threads, segmenter.segment([_SAMPLE])[0])
