@@ -1,0 +1,1 @@
+"""Evaluation, and the analyses of the two papers."""

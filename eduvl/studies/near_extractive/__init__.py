@@ -1,0 +1,1 @@
+"""Near-extractive summaries (Li, Thadani and Stent 2016, section 4)."""
