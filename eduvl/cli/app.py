@@ -7,9 +7,13 @@ from typing import Annotated, NoReturn
 
 import typer
 
+from eduvl.cli.evaluate import evaluate
+from eduvl.cli.prepare import prepare
 from eduvl.cli.segment import segment
+from eduvl.cli.study import study
 from eduvl.cli.summarize import summarize
 from eduvl.cli.terminal import say, show_logs
+from eduvl.cli.train import train
 from eduvl.errors import EduvlError, UsageError
 
 app = typer.Typer(
@@ -22,6 +26,10 @@ app = typer.Typer(
 )
 app.command()(summarize)
 app.command()(segment)
+app.command()(prepare)
+app.command()(train)
+app.command()(evaluate)
+app.add_typer(study, name="study")
 
 
 def _print_version(asked: bool) -> None:

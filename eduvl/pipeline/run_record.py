@@ -7,13 +7,14 @@ from pydantic import BaseModel, ValidationError
 
 from eduvl import storage
 from eduvl.errors import UsageError
-from eduvl.runtime.folder import FILES
+from eduvl.runtime.folder import CARD, CONFIG, ENCODER_CONFIG, TOKENIZER, WEIGHTS
 from eduvl.training.checkpoints import LATEST, Checkpoints
 from eduvl.training.folder import RunFolder
 from eduvl.training.monitor import EVENTS
 from eduvl.training.results import Results
 
 RECORD = "training.json"
+_MODEL_FILES = (CONFIG, WEIGHTS, TOKENIZER, ENCODER_CONFIG, CARD)
 _ADVICE = "use --overwrite to start over, or choose another --out"
 
 
@@ -30,7 +31,7 @@ def resumable(folder: RunFolder, settings: dict[str, Any], overwrite: bool) -> R
     """The record of this very run, or `None` if it starts afresh. Refuses to lose other work."""
     content = folder.read(RECORD)
     if content is None:
-        for name in (name for name in (*FILES, LATEST) if storage.stat(folder.at(name))):
+        for name in (name for name in (*_MODEL_FILES, LATEST) if storage.stat(folder.at(name))):
             raise UsageError(
                 f"{folder.at(name)} is in the way, and no training run in this folder wrote it; "
                 "move it, or choose another --out"
@@ -64,6 +65,6 @@ def start_afresh(folder: RunFolder, settings: dict[str, Any]) -> RunRecord:
     if folder.read(RECORD) is not None:
         folder.delete(EVENTS, "events.out.tfevents.*")
     record.write(folder)
-    for name in FILES:
+    for name in _MODEL_FILES:
         storage.delete(folder.at(name))
     return record

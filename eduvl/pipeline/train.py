@@ -22,6 +22,7 @@ from eduvl.pipeline.runner import LocalRunner, Runner
 from eduvl.pipeline.stage import Job
 from eduvl.report.totals import Totals
 from eduvl.runtime.device import resolve_device
+from eduvl.runtime.folder import CONFIG
 from eduvl.training import data
 from eduvl.training.checkpoints import SUBFOLDER, Checkpoints
 from eduvl.training.folder import RunFolder
@@ -171,5 +172,7 @@ def _export(plan: Plan, folder: RunFolder, start: str | None) -> Results:
     results = Results.of(plan, progress)
     with tempfile.TemporaryDirectory() as scratch:
         model.save(Path(scratch), model_card(plan, results, start), int8=plan.recipe.int8)
-        storage.upload_folder(scratch, folder.location)
+        # The config goes last: without it, the folder is not taken for a model.
+        for file in sorted(Path(scratch).iterdir(), key=lambda file: file.name == CONFIG):
+            storage.upload_file(file, folder.at(file.name))
     return results

@@ -6,7 +6,6 @@ passes however uneven the shards are.
 """
 
 import math
-import pickle
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
@@ -105,11 +104,12 @@ class _States:
 
     def attach(self, keys: list[Key], examples: list[Example]) -> list[Example]:
         ready = {key: self._kept.get(key, each) for key, each in zip(keys, examples, strict=True)}
-        if missing := {key: each for key, each in ready.items() if each.states is None}:
+        missing = {key: each for key, each in ready.items() if "states" not in each.inputs}
+        if missing:
             computed = with_states(self._model, list(missing.values()))
             for key, example in zip(missing, computed, strict=True):
                 ready[key] = example
                 if self._room > 0:
-                    self._room -= len(pickle.dumps(example))
+                    self._room -= example.inputs["states"].nbytes
                     self._kept[key] = example
         return [ready[key] for key in keys]
