@@ -102,7 +102,7 @@ def _variants(
     styles: list[Any] = options.items(style) or ["readable"]
     units: list[Any] = [*options.items(unit)] or [None]
     combinations = dict.fromkeys(product(styles, units, budgets or [()]))
-    return [SummaryOptions(*combination, max_words) for combination in combinations]
+    return [SummaryOptions(style, unit, chars, max_words) for style, unit, chars in combinations]
 
 
 def _outputs(systems: list[str], field: str, corpus: "Corpus") -> dict[str, dict[str, str]]:

@@ -31,7 +31,7 @@ Doubles = NDArray[np.float64]
 class Layout(NamedTuple):
     """Where an article's units stand, and which stems they use."""
 
-    positions: Doubles  # [units, 3]: the first three features, each 1 / rank
+    positions: Doubles  # [units, 3]: the first three features, each from 0 up to 1
     sentences: Ints  # per unit
     stems: Ints  # the distinct ones, sorted
     uses: Ints  # [3, pairs]: a unit, the index of a stem, and how often the one has the other
@@ -43,13 +43,15 @@ class Layout(NamedTuple):
         breaks = [start for start, _ in document.paragraphs]
         paragraph = np.searchsorted(breaks, words.start[starts], side="right") - 1
         ranks = np.stack([index, index - np.searchsorted(paragraph, paragraph), paragraph], axis=1)
+        # Shares, because on a skewed scale such as 1 / rank the perceptron learns to shun the lead.
+        sizes = np.broadcast_arrays(len(index), np.bincount(paragraph)[paragraph], len(breaks))
         content = np.flatnonzero(words.stem)
         stems, stem = np.unique(words.stem[content], return_inverse=True)
         owner = np.searchsorted(starts, content, side="right") - 1
         pairs, counts = np.unique(owner * len(stems) + stem, return_counts=True)
         uses = np.stack([*np.divmod(pairs, max(len(stems), 1)), counts])
         sentences = document.sentence_of_edu if unit == "edu" else index
-        return cls(1 / (1 + ranks), sentences, stems, uses)
+        return cls(ranks / np.stack(sizes, axis=1), sentences, stems, uses)
 
 
 class Idf(NamedTuple):
@@ -94,7 +96,7 @@ class Features:
         return sums.astype(np.float64)
 
 
-@dataclass(frozen=True)
+@dataclass
 class Perceptron:
     unit: Unit
     weights: Doubles  # by FEATURES

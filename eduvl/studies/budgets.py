@@ -131,7 +131,7 @@ class _Tester:
         options = [SummaryOptions(style, unit, self.settings.budgets) for unit in units]
         return [
             [
-                [each.summary for each in outcome.summary.by_budget or [outcome.summary]]
+                [b.summary for b in outcome.summary.by_budget or ()] or [outcome.summary.summary]
                 for outcome in summarizer.select(documents, appraisals, own)
             ]
             for own in options

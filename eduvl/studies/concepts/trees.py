@@ -20,7 +20,7 @@ def read_tree(name: str, root: Element) -> Tree:
     The root's nuclei score 1 and the deepest satellite 1 / depth. All satellites of one nucleus
     make one level, as do all members of a multinuclear relation, and so do unjoined trees.
     """
-    nodes = {node.get("id"): node for node in root.iterfind("body/*[@id]") if _is_node(node)}
+    nodes = {node.attrib["id"]: node for node in root.iterfind("body/*[@id]") if _is_node(node)}
     segments = [key for key, node in nodes.items() if node.tag == "segment"]
     if not segments:
         raise UsageError(f"{name} has no <segment> in its <body>")

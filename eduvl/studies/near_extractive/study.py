@@ -174,6 +174,6 @@ def _figures(classes: dict[str, Any]) -> dict[str, list[Panel]]:
         }
         ticks = list(each["edu"]["deleted"]["percent_of_units"])[1:]
         sizes.append(Panel(kind, "tokens", "% of units", ticks, percent, lines=True))
-        deleted = {u: list(each[u]["deleted"]["per_unit_by_tag"].values()) for u in UNITS}
+        deleted = {str(u): list(each[u]["deleted"]["per_unit_by_tag"].values()) for u in UNITS}
         tags.append(Panel(kind, "", "tokens deleted per unit", list(UNIVERSAL_TAGS), deleted))
     return {"edits": sizes, "deleted-tags": tags} if sizes else {}
