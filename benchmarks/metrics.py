@@ -7,16 +7,18 @@ so the table of stems warms up as it does in a real job. Tokenizing is timed on 
 """
 
 import argparse
+import random
 import re
 import time
 from collections.abc import Callable, Sequence
-from itertools import islice, pairwise
+from itertools import pairwise
 
+import numpy as np
 from rouge_score.rouge_scorer import RougeScorer
 
 from eduvl.corpus import Fields, Record, read
 from eduvl.discourse import load_segmenter, rejection_reason
-from eduvl.metrics import greedy_oracle, rouge
+from eduvl.metrics import UnitRouge, greedy_oracle, rouge
 
 MAX_UNITS = 8
 METRICS = ("rouge1", "rouge2", "rougeLsum")
@@ -70,18 +72,25 @@ def main() -> None:
     parser.add_argument("--articles", type=int, default=2000)
     arguments = parser.parse_args()
 
-    usable = (
+    usable = [
         record
         for record in read([arguments.corpus], Fields())
         if isinstance(record, Record) and record.reference and not rejection_reason(record.text)
-    )
-    records = list(islice(usable, arguments.articles))
+    ]
+    records = random.Random(0).sample(usable, min(arguments.articles, len(usable)))
     documents = load_segmenter(threads=1).segment([record.article for record in records])
     pairs = list(zip(documents, (record.reference for record in records), strict=True))
     print(f"{len(pairs)} articles; the target is in brackets")
 
     cases = [(document.texts("edu"), reference, MAX_UNITS) for document, reference in pairs]
-    report("EDU oracle", rate(greedy_oracle, cases)[0], rate(set_based_oracle, cases)[0], 20)
+    (ours, labels), (theirs, set_labels) = rate(greedy_oracle, cases), rate(set_based_oracle, cases)
+    report("EDU oracle", ours, theirs, 20)
+    for name, oracles in {"ours": labels, "set-based": set_labels}.items():
+        f1 = [
+            UnitRouge(units, reference).scores([oracle])[0, :, 2]
+            for (units, reference, _), oracle in zip(cases[1:], oracles, strict=True)
+        ]
+        print(f"  R-1, R-2 and R-L by EDU of the oracles, {name}: {np.mean(f1, axis=0).round(2)}")
 
     cases = [
         ("\n".join(document.texts("sentence")[:3]), reference) for document, reference in pairs

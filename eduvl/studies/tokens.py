@@ -58,7 +58,7 @@ def letters(text: str) -> str:
 
 
 def count_words(text: str) -> int:
-    """Runs between spaces that hold a letter or digit, so that tokenized text counts no higher."""
+    """Runs between spaces that hold a letter or digit, so a free-standing comma is no word."""
     return sum(any(map(str.isalnum, run)) for run in text.split())
 
 

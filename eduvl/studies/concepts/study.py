@@ -89,7 +89,7 @@ def _parse(file: storage.FileInfo) -> ElementTree.Element:
         raise UsageError(f"{file.location} is over the limit of {MAX_FILE_BYTES >> 20} MB")
     try:
         return ElementTree.fromstring(storage.read_bytes(file))
-    except ElementTree.ParseError as error:
+    except (ElementTree.ParseError, LookupError, ValueError) as error:
         raise UsageError(f"{file.location} is not well-formed XML: {error}") from error
 
 
