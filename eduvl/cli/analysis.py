@@ -1,18 +1,20 @@
 """What `evaluate` and the studies share: where they run, and how they show their findings."""
 
+import inspect
 import os
-from functools import partial
-from typing import TYPE_CHECKING, Annotated
+from collections.abc import Callable
+from functools import partial, update_wrapper
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from eduvl.cli import options
 from eduvl.cli.job import TOO_MANY_REJECTS
 from eduvl.cli.terminal import printable, say
-from eduvl.errors import UsageError
+from eduvl.errors import EduvlError, UsageError
 
 if TYPE_CHECKING:
-    from eduvl.corpus import Fields
-    from eduvl.studies.articles import Corpus
+    from eduvl.studies.articles import Mapper
     from eduvl.studies.findings import Findings
 
 Sample = Annotated[
@@ -31,24 +33,49 @@ Workers = Annotated[
 ]
 
 
-def open_corpus(
-    inputs: list[str],
-    fields: "Fields",
-    sample: int | None,
-    seed: int,
-    device: str,
-    local: bool,
-    workers: int | None,
-) -> "Corpus":
-    from eduvl.studies.articles import Corpus
+def corpus_command(analyse: Callable[..., "Findings"]) -> Callable[..., None]:
+    """Makes a command of `analyse(corpus, ...)`, with its options and then the shared ones."""
 
+    def command(
+        inputs: options.Inputs,
+        *,
+        sample: Sample = None,
+        seed: Seed = 0,
+        text_field: options.TextField = None,
+        id_field: options.IdField = None,
+        reference_field: options.ReferenceField = None,
+        segmented: options.Segmented = False,
+        as_json: options.Json = False,
+        out: options.Out = None,
+        local: options.Local = False,
+        workers: Workers = None,
+        device: options.Device = "auto",
+        max_reject_rate: options.MaxRejectRate = options.MAX_REJECT_RATE,
+        **own: Any,
+    ) -> None:
+        from eduvl.studies.articles import Corpus
+
+        fields = options.input_fields(text_field, id_field, reference_field, None, segmented)
+        corpus = Corpus(inputs, fields, sample, seed, device, _mapper(local, workers, device))
+        show(analyse(corpus, **own), as_json, out, max_reject_rate)
+
+    first, *shared, _ = inspect.signature(command).parameters.values()
+    _, *particular = inspect.signature(analyse).parameters.values()
+    parameters = [first, *particular, *shared]
+    update_wrapper(command, analyse)
+    command.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+    command.__annotations__ = {each.name: each.annotation for each in parameters}
+    return command
+
+
+def _mapper(local: bool, workers: int | None, device: str) -> "Mapper | None":
     if local and workers not in (None, 1):
         raise UsageError("--local is one process; leave it out to use --workers")
     if local or not (workers or os.environ.get("RAY_ADDRESS")):
-        return Corpus(inputs, fields, sample, seed, device)
+        return None
     from eduvl.cluster.mapping import ray_map
 
-    return Corpus(inputs, fields, sample, seed, device, partial(ray_map, device, workers))
+    return partial(ray_map, device, workers)
 
 
 def show(findings: "Findings", as_json: bool, out: str | None, max_reject_rate: float = 1) -> None:
@@ -57,6 +84,8 @@ def show(findings: "Findings", as_json: bool, out: str | None, max_reject_rate: 
     if out:
         findings.write(out)
         say(f"The results are in {out}")
+    if findings.failure:
+        raise EduvlError(findings.failure)
     counts = findings.data["counts"]
     if counts.get("rejected", 0) > max_reject_rate * counts.get("read", 0):
         say(f"warning: {counts['rejected']:,} of {counts['read']:,} records were rejected")

@@ -7,17 +7,19 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Option
 
 from eduvl.cli import analysis, options
-from eduvl.errors import EduvlError, UsageError
+from eduvl.errors import UsageError
 from eduvl.summary import SummaryOptions
 
 if TYPE_CHECKING:
     from eduvl.studies.articles import Corpus
+    from eduvl.studies.findings import Findings
 
 Names = list[str] | None
 
 
+@analysis.corpus_command
 def evaluate(
-    inputs: options.Inputs,
+    corpus: "Corpus",
     model: Annotated[
         Names,
         Option(
@@ -53,19 +55,7 @@ def evaluate(
             "(by default lead3) in R-1, R-2 or R-L F1.",
         ),
     ] = False,
-    sample: analysis.Sample = None,
-    seed: analysis.Seed = 0,
-    text_field: options.TextField = None,
-    id_field: options.IdField = None,
-    reference_field: options.ReferenceField = None,
-    segmented: options.Segmented = False,
-    as_json: options.Json = False,
-    out: options.Out = None,
-    local: options.Local = False,
-    workers: analysis.Workers = None,
-    device: options.Device = "auto",
-    max_reject_rate: options.MaxRejectRate = options.MAX_REJECT_RATE,
-) -> None:
+) -> "Findings":
     """Compare models and baselines on articles with references.
 
     Each model runs in every combination of --style, --unit and --max-chars.
@@ -77,8 +67,6 @@ def evaluate(
     models = model or ([] if system else ["fast"])
     if fail_if_worse and not against and len(models) + len(system or ()) > 1:
         raise UsageError("--fail-if-worse needs --against to say which system is the one to beat")
-    fields = options.input_fields(text_field, id_field, reference_field, None, segmented)
-    corpus = analysis.open_corpus(inputs, fields, sample, seed, device, local, workers)
     systems = Systems(
         models,
         _variants(style, unit, max_chars, max_words),
@@ -86,10 +74,10 @@ def evaluate(
         [Baseline.parse(name) for name in options.items(baseline)],
     )
     findings = evaluation.evaluate(corpus, systems, against or "lead3")
-    analysis.show(findings, as_json, out, max_reject_rate)
-    if fail_if_worse and (worse := findings.data["worse"]):
-        losses = ("{system} is worse than {than} in {measure}".format(**loss) for loss in worse)
-        raise EduvlError("; ".join(losses))
+    if fail_if_worse:
+        loss = "{system} is worse than {than} in {measure}"
+        findings.failure = "; ".join(map(loss.format_map, findings.data["worse"]))
+    return findings
 
 
 def _variants(

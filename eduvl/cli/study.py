@@ -2,12 +2,16 @@
 
 from dataclasses import replace
 from datetime import datetime
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Option, Typer
 
 from eduvl.cli import analysis, options
 from eduvl.errors import UsageError
+
+if TYPE_CHECKING:
+    from eduvl.studies.articles import Corpus
+    from eduvl.studies.findings import Findings
 
 study = Typer(no_args_is_help=True, help="Rerun an analysis of the two papers on any corpus.")
 
@@ -15,38 +19,26 @@ Day = Annotated[datetime, Option(formats=["%Y-%m-%d"], metavar="YYYY-MM-DD", hel
 
 
 @study.command()
+@analysis.corpus_command
 def oracle(
-    inputs: options.Inputs,
+    corpus: "Corpus",
     max_sentences: Annotated[
         int, Option(metavar="N", min=1, help="In an oracle; the paper has 15 for Multi-News.")
     ] = 5,
     max_edus: Annotated[
         int, Option(metavar="N", min=1, help="In an oracle; the paper has 30 for Multi-News.")
     ] = 8,
-    sample: analysis.Sample = None,
-    seed: analysis.Seed = 0,
-    text_field: options.TextField = None,
-    id_field: options.IdField = None,
-    reference_field: options.ReferenceField = None,
-    segmented: options.Segmented = False,
-    as_json: options.Json = False,
-    out: options.Out = None,
-    local: options.Local = False,
-    workers: analysis.Workers = None,
-    device: options.Device = "auto",
-    max_reject_rate: options.MaxRejectRate = options.MAX_REJECT_RATE,
-) -> None:
+) -> "Findings":
     """Lead-3, the sentence oracle and the EDU oracle, with corpus statistics."""
     from eduvl.studies.oracle import study_oracle
 
-    fields = options.input_fields(text_field, id_field, reference_field, None, segmented)
-    corpus = analysis.open_corpus(inputs, fields, sample, seed, device, local, workers)
-    analysis.show(study_oracle(corpus, max_sentences, max_edus), as_json, out, max_reject_rate)
+    return study_oracle(corpus, max_sentences, max_edus)
 
 
 @study.command("near-extractive")
+@analysis.corpus_command
 def near_extractive(
-    inputs: options.Inputs,
+    corpus: "Corpus",
     per_sentence: Annotated[
         bool, Option("--per-sentence", help="Classify each summary sentence on its own.")
     ] = False,
@@ -69,32 +61,19 @@ def near_extractive(
     ] = None,
     validation_from: Day = datetime(2005, 1, 1),
     test_from: Day = datetime(2006, 1, 1),
-    sample: analysis.Sample = None,
-    seed: analysis.Seed = 0,
-    text_field: options.TextField = None,
-    id_field: options.IdField = None,
-    reference_field: options.ReferenceField = None,
-    segmented: options.Segmented = False,
-    as_json: options.Json = False,
-    out: options.Out = None,
-    local: options.Local = False,
-    workers: analysis.Workers = None,
-    device: options.Device = "auto",
-    max_reject_rate: options.MaxRejectRate = options.MAX_REJECT_RATE,
-) -> None:
+) -> "Findings":
     """Mine summaries that are cut from their articles, and count the edits by unit."""
     from eduvl.studies.near_extractive.study import Settings, study_near_extractive
 
     days = validation_from.date(), test_from.date()
     settings = Settings(per_sentence, filters, max_repeats, title_field, date_field, *days)
-    fields = options.input_fields(text_field, id_field, reference_field, None, segmented)
-    corpus = analysis.open_corpus(inputs, fields, sample, seed, device, local, workers)
-    analysis.show(study_near_extractive(corpus, settings), as_json, out, max_reject_rate)
+    return study_near_extractive(corpus, settings)
 
 
 @study.command()
+@analysis.corpus_command
 def budgets(
-    inputs: options.Inputs,
+    corpus: "Corpus",
     train: Annotated[
         list[str] | None,
         Option(
@@ -115,19 +94,7 @@ def budgets(
     ] = None,
     style: options.Style = "raw",
     max_chars: options.MaxChars = None,
-    sample: analysis.Sample = None,
-    seed: analysis.Seed = 0,
-    text_field: options.TextField = None,
-    id_field: options.IdField = None,
-    reference_field: options.ReferenceField = None,
-    segmented: options.Segmented = False,
-    as_json: options.Json = False,
-    out: options.Out = None,
-    local: options.Local = False,
-    workers: analysis.Workers = None,
-    device: options.Device = "auto",
-    max_reject_rate: options.MaxRejectRate = options.MAX_REJECT_RATE,
-) -> None:
+) -> "Findings":
     """Train the 2016 perceptron, and compare EDUs with sentences at 100 to 300 characters."""
     from eduvl.studies.budgets import Settings, study_budgets
 
@@ -137,10 +104,8 @@ def budgets(
     settings = Settings(
         chars, [name for name in model or ["fast"] if name != "none"], style, epochs
     )
-    fields = options.input_fields(text_field, id_field, reference_field, None, segmented)
-    test = analysis.open_corpus(inputs, fields, sample, seed, device, local, workers)
-    training = replace(test, inputs=train, sample=train_sample) if train else None
-    analysis.show(study_budgets(test, training, settings), as_json, out, max_reject_rate)
+    training = replace(corpus, inputs=train, sample=train_sample) if train else None
+    return study_budgets(corpus, training, settings)
 
 
 @study.command()

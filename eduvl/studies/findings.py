@@ -36,6 +36,7 @@ class Findings:
     plots: dict[str, list[Panel]] = field(default_factory=dict)  # by file name, without .png
     files: dict[str, bytes] = field(default_factory=dict)
     stale: Sequence[str] = ()  # files of an earlier run that must not stay beside these
+    failure: str | None = None  # why the command fails, once the findings are shown
 
     def to_json(self) -> str:
         return json.dumps({"format_version": FORMAT_VERSION, **self.data}, allow_nan=False)
