@@ -144,7 +144,8 @@ def _prepared(role: str, job: Job, totals: Totals) -> list[str]:
 
 
 def _plan(request: Request, first: Model, split: data.Split, labelling: Labelling) -> Plan:
-    k_min, k_max = request.k_range(labelling.unit) or data.k_range(split.training, labelling)
+    given = request.k_range(labelling.unit)
+    k_min, k_max = given or data.k_range(split.training, labelling, first.config.head)
     model = first.reconfigured(unit=labelling.unit, k_min=k_min, k_max=k_max)
     # The model to beat is the one that the user has, unless they asked for another kind of output.
     start = model if request.k or labelling.unit != first.config.unit else first

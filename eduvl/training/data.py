@@ -4,20 +4,16 @@ import logging
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import chain, islice
-from typing import NamedTuple
 
 import numpy as np
-import pyarrow as pa
-from tokenizers import Tokenizer
 
 from eduvl.discourse import segmenter_hash
 from eduvl.document import Ints
 from eduvl.errors import UsageError
-from eduvl.model.config import ModelConfig
-from eduvl.model.examples import Example, make_example
 from eduvl.training import prepared
 from eduvl.training.prepared import Labelling
 from eduvl.training.recipe import Recipe
+from eduvl.training.shard import Shard
 from eduvl.training.validation import Validation
 
 log = logging.getLogger(__name__)
@@ -26,16 +22,8 @@ VALIDATION_SHARE = 0.1
 """Of a corpus that comes with no validation set, up to the recipe's size."""
 
 SAMPLED_ORACLES = 2_000
-
-
-class Shard(NamedTuple):
-    """Some rows of a prepared file."""
-
-    location: str
-    rows: Ints
-
-    def read(self) -> pa.Table:
-        return prepared.read_shard(self.location).take(self.rows)
+K_PERCENTILES = {"markers": (25, 90), "words": (1, 99)}
+"""Of the oracles' sizes, by head. `words` predicts a summary's length, and needs only bounds."""
 
 
 @dataclass(frozen=True)
@@ -48,17 +36,6 @@ class Split:
     @property
     def sizes(self) -> list[int]:
         return [len(shard.rows) for shard in self.training]
-
-
-@dataclass(frozen=True)
-class ExampleMaker:
-    config: ModelConfig
-    tokenizer: Tokenizer
-    labelling: Labelling
-
-    def __call__(self, table: pa.Table) -> list[Example]:
-        articles = prepared.labelled(table, self.labelling)
-        return [make_example(self.config, self.tokenizer, *article) for article in articles]
 
 
 def split(training: Sequence[str], validation: Sequence[str], recipe: Recipe) -> Split:
@@ -84,14 +61,14 @@ def split(training: Sequence[str], validation: Sequence[str], recipe: Recipe) ->
     return Split(shards, _validation(source, drawn), not validation, overlap)
 
 
-def k_range(shards: Sequence[Shard], labelling: Labelling) -> tuple[int, int]:
+def k_range(shards: Sequence[Shard], labelling: Labelling, head: str) -> tuple[int, int]:
     """Candidate lengths around those of the oracles."""
     mixed = np.random.default_rng(0).permutation(len(shards))
     articles = chain.from_iterable(prepared.labelled(shards[i].read(), labelling) for i in mixed)
     sizes = [len(oracle) for *_, oracle in islice(articles, SAMPLED_ORACLES) if oracle]
     if not sizes:
         raise UsageError("no reference shares a word with its article; check --reference-field")
-    low, high = np.percentile(sizes, [25, 90], method="nearest").tolist()
+    low, high = np.percentile(sizes, K_PERCENTILES[head], method="nearest").tolist()
     return low, max(high, low + 2)
 
 

@@ -5,12 +5,13 @@ from functools import cache
 
 from eduvl.model.trainable import Model
 from eduvl.training.checkpoints import Progress
-from eduvl.training.data import ExampleMaker, Split
+from eduvl.training.data import Split
 from eduvl.training.feed import Shards
 from eduvl.training.folder import RunFolder
 from eduvl.training.loop import train
 from eduvl.training.prepared import Labelling
 from eduvl.training.recipe import Execution, Recipe
+from eduvl.training.shard import ExampleMaker
 
 
 @dataclass(frozen=True)

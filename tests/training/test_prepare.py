@@ -129,7 +129,8 @@ def test_no_copy_of_a_validation_article_is_trained_on(prepare, articles):
 
 def test_the_k_range_follows_the_oracles(prepare, articles):
     def k_range(name, rows):
-        return data.k_range(data.split(prepare(name, rows), [], Recipe()).training, Labelling())
+        split = data.split(prepare(name, rows), [], Recipe())
+        return data.k_range(split.training, Labelling(), "markers")
 
     short = k_range("short", [each | {"summary": each["text"][:25]} for each in articles])
     long = k_range("long", [each | {"summary": each["text"][:800]} for each in articles])
