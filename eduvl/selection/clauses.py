@@ -6,44 +6,40 @@ other EDU stays with the EDU that it depends on, so doubt keeps the whole senten
 
 from eduvl.discourse.lexicon import Kind
 from eduvl.document import Document, Link, Tag
-from eduvl.selection.prose import FINITE, Sentence
+from eduvl.selection.prose import FINITE, Sentence, is_past, word_set
 
 MIN_CONFIDENCE = 0.7
+MAX_CLAUSES = 16
 
-
-def _words(listed: str) -> frozenset[str]:
-    return frozenset(listed.split())
-
-
-_NEGATIONS = _words("not n no never none nobody nothing neither nor without cannot hardly")
-_DOUBTS = _words(
+_NEGATIONS = word_set("not n no never none nobody nothing neither nor without cannot hardly")
+_DOUBTS = word_set(
     "deny denies denied denying allege alleges alleged allegedly alleging reportedly supposedly "
     "purportedly apparently claim claims claimed claiming according false falsely wrongly untrue "
     "mistakenly hoax fake disputed disputes unconfirmed unverified retracted debunked"
 )
-_LIMITS = _words(
+_LIMITS = word_set(
     "if unless until till except excepting excluding only provided providing assuming pending "
     "barring depending whether or but although though however yet despite otherwise instead "
     "subject contingent acquitted cleared overturned"
 )
-_SAYING = _words(
+_SAYING = word_set(
     "say says said saying told tells report reports reported believe believes believed "
     "suggest suggests suggested fear fears warn warns warned insist insists insisted"
 )
 _QUALIFIES = _NEGATIONS | _DOUBTS | _LIMITS
 # Under these, a clause without a comma before it limits the statement.
-_SCOPES = _QUALIFIES | _words(
+_SCOPES = _QUALIFIES | word_set(
     "will would can could may might must should shall ll d first last most least more less best "
     "worst ever every all any few both between so such too enough same why how than"
 )
-_CONDITIONAL = _words("when whenever once where wherever while after before as since")
-_ADDS = _words("after when while as because before and since")
-_AWAITS_CLAUSE = _words(
+_CONDITIONAL = word_set("when whenever once where wherever while after before as since")
+_ADDS = word_set("after when while as because before and since")
+_AWAITS_CLAUSE = word_set(
     "come comes came coming happened happens occurred began begins started emerged ended "
     "followed just shortly soon even long immediately right moments seconds minutes hours days "
     "weeks months years moment hour day week month year is was are were be been it"
 )
-_PRONOUNS = _words("he she it they his her its their")
+_PRONOUNS = word_set("he she it they his her its their")
 _SETS_OFF = Kind.PAUSE | Kind.DASH | Kind.HYPHEN
 _QUOTES = Kind.DOUBLE_QUOTE | Kind.SINGLE_QUOTE
 _OPTIONAL = {Link.ELABORATION.value, Link.ADJUNCT.value, Link.COORDINATION.value}
@@ -54,6 +50,8 @@ def closures(document: Document, sentence: Sentence, start: int) -> list[set[int
     """The smallest true and complete statement, then that with each optional clause and what
     it needs, then the whole. `start` is where the sentence's own words begin."""
     first, count = sentence.edus.start, len(sentence.edus)
+    if count > MAX_CLAUSES:
+        return [set(sentence.edus)]
     heads = [head - first if head >= 0 else -1 for head in document.heads[sentence.edus].tolist()]
     links = document.links[sentence.edus].tolist()
     sure = (document.confidence[sentence.edus] >= MIN_CONFIDENCE).tolist()
@@ -166,11 +164,4 @@ def _is_past(sentence: Sentence, low: int, high: int) -> bool:
     verbs = [sentence.lower[at] for at in range(low, high) if sentence.tags[at] in FINITE]
     if not verbs:
         return _SCOPES.isdisjoint(sentence.lower) and sentence.lower[low] not in ("when", "once")
-    return verbs[0].endswith("ed") or verbs[0] in _IRREGULAR_PAST
-
-
-_IRREGULAR_PAST = _words(
-    "was were had did went came took made got gave saw found left lost won fell ran broke began "
-    "became caught struck shot met told heard felt sent held threw drove fled stole spoke sank "
-    "flew fought bought brought built swept tore rose woke"
-)
+    return is_past(verbs[0])

@@ -19,6 +19,7 @@ from eduvl.selection.standing import Standing, opening, standing
 from eduvl.summary import Style
 
 MIN_SHORTLIST = 12
+MAX_SHORTLIST_EDUS = 250
 BLOCKED_WORDS = {"raw": 3, "readable": 3}
 
 
@@ -75,7 +76,12 @@ class Menus:
         """The best few choices that fit, or `None` if there are none."""
         wanted = max(MIN_SHORTLIST, self.appraisal.sizes.stop) * (3 if self._by_edu else 1)
         fitting = (choice for choice in self._ranked() if self._fits(choice, budget))
-        choices = list(islice(fitting, wanted))
+        choices, size = [], 0
+        for choice in islice(fitting, wanted):
+            choices.append(choice)
+            size += len(choice.moves[-1])
+            if size > MAX_SHORTLIST_EDUS:
+                break
         if not choices:
             return None
         edus = np.array(sorted({edu for choice in choices for edu in choice.moves[-1]}))
@@ -141,7 +147,12 @@ class Menus:
 
     @cached_property
     def _ngrams(self) -> list[int]:
-        return ngram_keys(self.prose.document.words.stem, BLOCKED_WORDS[self.style]).tolist()
+        """Per word, the n-gram that ends at it, or 0 if that would reach out of its EDU."""
+        stems, size = self.prose.document.words.stem, BLOCKED_WORDS[self.style]
+        seen = np.append(0, np.cumsum(stems != 0))
+        edges = self.prose.edu_edges
+        inside = seen[1:] - np.repeat(seen[edges[:-1]], np.diff(edges))
+        return (ngram_keys(stems, size) * (inside >= size)).tolist()
 
     def _clashes(self, edus: Ints) -> Floats:
         """Trigram blocking between sentences. Equal sentences clash however short they are."""
@@ -152,7 +163,7 @@ class Menus:
         for column, (start, end) in enumerate(
             zip(edges[edus].tolist(), edges[edus + 1].tolist(), strict=True)
         ):
-            for key in list(filter(None, self._ngrams[start:end]))[BLOCKED_WORDS[self.style] - 1 :]:
+            for key in filter(None, self._ngrams[start:end]):
                 holders[key].append(column)
         clashes = identities[:, None] == identities
         for columns in {tuple(columns) for columns in holders.values() if len(columns) > 1}:

@@ -15,6 +15,22 @@ from eduvl.selection.enclosures import Enclosure, find_enclosures
 FINITE = {Tag.FINITE_VERB.value, Tag.FINITE_AUX.value}
 
 
+def word_set(listed: str) -> frozenset[str]:
+    return frozenset(listed.split())
+
+
+_IRREGULAR_PAST = word_set(
+    "was were had did said went came took made got gave saw found left lost won fell ran broke "
+    "began became caught struck shot met told heard felt sent held threw drove fled stole spoke "
+    "sank flew fought bought brought built swept tore rose woke spent paid sold kept led wrote "
+    "grew drew chose knew thought stood sat wore hit beat put set cut quit shut"
+)
+
+
+def is_past(verb: str) -> bool:
+    return verb.endswith("ed") or verb in _IRREGULAR_PAST
+
+
 @dataclass(frozen=True)
 class Sentence:
     """Positions count words from the sentence's start."""

@@ -7,8 +7,8 @@ import numpy as np
 
 from eduvl.discourse.lexicon import Kind
 from eduvl.discourse.words import Gap, Shape
-from eduvl.document import Link, Tag
-from eduvl.selection.prose import FINITE, Prose, Sentence
+from eduvl.document import Tag
+from eduvl.selection.prose import FINITE, Prose, Sentence, is_past, word_set
 
 
 class Standing(IntEnum):
@@ -57,7 +57,13 @@ _PLAIN_DATELINE = re.compile(rf"({_PLACE}){_DASH}")
 _NAME_TAGS = {Tag.PROPN.value, Tag.PUNCT.value, Tag.NUM.value}
 _DANGLING = {"the", "a", "an", "of", "and", "or", "but", "since", "than", "his", "their", ","}
 _SPEAKERS = {"i", "we", "my", "our"}
-_MAIN_LINKS = {Link.ROOT.value, Link.SAME_UNIT.value}
+_VERBS = {Tag.VERB.value, Tag.AUX.value}
+_LONG_SENTENCE = 16
+_DEPICTS = word_set("seen shown congratulated greeted mobbed flanked joined all")
+_REPORTS = word_set(
+    "says say believes believe claims claim insists admits thinks feels wants want hopes hope "
+    "plans plan faces face remains remain has have expects needs includes include costs comes"
+)
 _OPENS = Kind.OPENER | Kind.CURRENCY | Kind.DOUBLE_QUOTE | Kind.SINGLE_QUOTE
 
 
@@ -125,12 +131,22 @@ def standing(prose: Prose, sentence: Sentence, start: int) -> Standing:
 
 
 def _is_caption(prose: Prose, sentence: Sentence) -> bool:
-    """CNN/DM, as Hugging Face publishes it, closes captions and headings with a detached stop."""
-    return prose.stops_touch and sentence.text.endswith(" .") and not sentence.text.endswith(". .")
+    """CNN/DM, as Hugging Face publishes it, closes captions and pull lines with a detached stop.
+
+    Those that describe a picture do so in the simple present: "Hale lifts the cup ."
+    """
+    if not (prose.stops_touch and sentence.text.endswith(" .")) or sentence.text.endswith(". ."):
+        return False
+    for at, tag in enumerate(sentence.tags[:-1]):
+        if tag == Tag.FINITE_AUX:
+            return sentence.lower[at] in ("is", "are") and sentence.lower[at + 1] in _DEPICTS
+        if tag == Tag.FINITE_VERB:
+            return not is_past(sentence.lower[at]) and sentence.lower[at] not in _REPORTS
+    return True
 
 
 def _is_complete(prose: Prose, sentence: Sentence, start: int) -> bool:
-    document, end = prose.document, len(sentence.forms)
+    end = len(sentence.forms)
     closers = Kind.CLOSER | Kind.DOUBLE_QUOTE | Kind.SINGLE_QUOTE
     while end > start + 1 and sentence.is_kind(end - 1, closers):
         end -= 1
@@ -149,11 +165,9 @@ def _is_complete(prose: Prose, sentence: Sentence, start: int) -> bool:
         colon = sentence.forms.index(":", start)
         if not sentence.has_finite_verb(start, colon) and not sentence.forms[colon - 1].isdigit():
             return False
-    links = document.links[sentence.edus.start : sentence.edus.stop].tolist()
-    return any(
-        link in _MAIN_LINKS and sentence.has_finite_verb(first, stop)
-        for link, first, stop in zip(links, sentence.cuts, sentence.cuts[1:], strict=False)
-    ) or (Link.ATTRIBUTION in links and sentence.has_finite_verb(start, end))
+    # The tagger may take a past tense for a participle, but few long sentences lack a main verb.
+    long = end - start >= _LONG_SENTENCE and not _VERBS.isdisjoint(sentence.tags)
+    return long or sentence.has_finite_verb(start, end)
 
 
 def _follows_dangling_word(prose: Prose, sentence: Sentence) -> bool:

@@ -35,7 +35,7 @@ class Encoder(nn.Module):
         articles, layers = tokens.shape[0], self.config.read_layers
         if chunk := self.config.chunk:
             tokens, attended = tokens.reshape(-1, chunk), attended.reshape(-1, chunk)
-            attended = attended | (attended[:, :1] == 0)  # A chunk of padding attends to itself.
+            attended = attended + (1 - attended[:, :1])  # A chunk of padding attends to itself.
         output = self.network(tokens, attention_mask=attended, output_hidden_states=bool(layers))
         states = [output.hidden_states[layer] for layer in layers] or [output.last_hidden_state]
         return torch.cat(states, -1).reshape(articles, -1, self.width)

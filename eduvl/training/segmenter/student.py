@@ -1,14 +1,14 @@
 """Trains the small network on the teacher's labels, in every form in which news arrives."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import torch
 from torch import Tensor, nn
 
-from eduvl.discourse.features import LOOK_START, WORD_ROWS, look
+from eduvl.discourse.features import LOOK_START, WORD_ROWS, look, word_features
 from eduvl.discourse.network import SegmenterNetwork
-from eduvl.discourse.words import Shape
+from eduvl.discourse.words import Shape, scan
 from eduvl.runtime.engine import Arrays
 from eduvl.runtime.torch_engine import autocast
 from eduvl.training.segmenter.labels import forcing, loss
@@ -16,6 +16,7 @@ from eduvl.training.segmenter.labels import forcing, loss
 log = logging.getLogger(__name__)
 
 WINDOW = 192
+VECTOR_SCALE = 0.6
 
 
 class Stream:
@@ -110,3 +111,20 @@ def train_student(
         if step % 1_000 == 0:
             log.info("student: step %d of %d, loss %.4f", step, steps, value.item())
     return network.eval()
+
+
+@torch.no_grad()
+def start_from_vectors(network: SegmenterNetwork, vocabulary: Mapping[str, Tensor]) -> None:
+    """Set the hashed rows so that each word's two add up to its pretrained vector, compressed."""
+    table = network.embedding.weight
+    vectors = torch.stack(list(vocabulary.values()))
+    vectors = vectors - vectors.mean(0)
+    vectors = vectors @ torch.linalg.svd(vectors, full_matrices=False).Vh[: table.shape[1]].T
+    vectors *= VECTOR_SCALE / vectors.std()
+    hashes = torch.from_numpy(word_features(scan(" ".join(vocabulary)))[:, :2])
+    sharers = hashes.flatten().bincount(minlength=len(table)).clamp_min(1).unsqueeze(1)
+    table[:WORD_ROWS] = 0
+    nn.init.normal_(table[WORD_ROWS:], std=VECTOR_SCALE / 2)
+    for _ in range(50):
+        missing = (vectors - table[hashes].sum(1)).repeat_interleave(2, 0)
+        table += torch.zeros_like(table).index_add_(0, hashes.flatten(), missing) / (2 * sharers)

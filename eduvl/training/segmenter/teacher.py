@@ -19,22 +19,25 @@ from eduvl.discourse.segmenter import block_bounds
 from eduvl.discourse.spelling import tokenize
 from eduvl.discourse.words import Gap, Shape
 from eduvl.document import Document, Words
-from eduvl.runtime.engine import Arrays, pad
+from eduvl.runtime.engine import Arrays, length_sorted_batches, pad
 from eduvl.runtime.torch_engine import TorchEngine, autocast, tensors
 from eduvl.training.segmenter.labels import forcing, loss, true_labels
 
 log = logging.getLogger(__name__)
 
 WIDTH = 256
-BLOCK_WORDS = 320
+BLOCK_WORDS = 192
 MAX_TOKENS = 510
+BATCH_TOKENS = 1_024
 
 
 class Teacher(nn.Module):
     def __init__(self, name: str) -> None:
         super().__init__()
         self.tokenizer = AutoTokenizer.from_pretrained(name)
-        self.encoder = AutoModel.from_pretrained(name, dtype=torch.float32)
+        self.encoder = AutoModel.from_pretrained(
+            name, dtype=torch.float32, attention_probs_dropout_prob=0.0
+        )
         self.project = nn.Linear(self.encoder.config.hidden_size, WIDTH)
         self.network = SegmenterNetwork(WIDTH, (1,), dropout=0.1)
 
@@ -63,16 +66,22 @@ class Teacher(nn.Module):
         return logits.cuts, boundaries, logits.tags.argmax(-1), links, heads
 
 
-def train_teacher(name: str, gum: Sequence[Document], device: torch.device, epochs: int) -> Teacher:
+def train_teacher(
+    name: str, gum: Sequence[Document], device: torch.device, epochs: int, rate: float = 6e-5
+) -> Teacher:
     teacher, chance = Teacher(name).to(device).train(), random.Random(0)
-    examples = []
+    batches = []
     for _ in range(epochs):
-        epoch = [each for document in gum for each in _examples(teacher, document, chance)]
-        examples += chance.sample(epoch, len(epoch))
-    batches = [examples[start : start + 12] for start in range(0, len(examples), 12)]
+        examples = [each for document in gum for each in _examples(teacher, document, chance)]
+        groups = list(
+            length_sorted_batches([len(each["tokens"]) for each in examples], BATCH_TOKENS)
+        )
+        batches += [
+            [examples[index] for index in group] for group in chance.sample(groups, len(groups))
+        ]
     new = [*teacher.project.parameters(), *teacher.network.parameters()]
-    groups = [{"params": teacher.encoder.parameters(), "lr": 6e-5}, {"params": new, "lr": 7e-4}]
-    optimizer = torch.optim.AdamW(groups, fused=True)
+    rates = [{"params": teacher.encoder.parameters(), "lr": rate}, {"params": new, "lr": 1e-3}]
+    optimizer = torch.optim.AdamW(rates, fused=True)
     schedule = get_linear_schedule_with_warmup(optimizer, len(batches) // 12, len(batches))
     for step, items in enumerate(batches):
         batch = tensors(pad(items), device)
@@ -83,7 +92,7 @@ def train_teacher(name: str, gum: Sequence[Document], device: torch.device, epoc
         optimizer.step()
         schedule.step()
         optimizer.zero_grad()
-        if step % 200 == 0:
+        if step % 100 == 0:
             log.info("teacher: step %d of %d, loss %.3f", step, len(batches), value.item())
     return teacher.eval()
 
@@ -92,7 +101,7 @@ def _examples(teacher: Teacher, document: Document, chance: random.Random) -> It
     """Runs of whole sentences, some in lower case and some without their paragraphs."""
     labels, bounds = true_labels(document), [0]
     for start in document.sentence_starts.tolist():
-        if start - bounds[-1] > chance.randint(60, BLOCK_WORDS):
+        if start - bounds[-1] > chance.randint(40, BLOCK_WORDS):
             bounds.append(start)
     for start, end in pairwise([*bounds, len(document.tags)]):
         text, words = document.text, Words(*(field[start:end] for field in document.words))

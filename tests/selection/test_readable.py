@@ -1,0 +1,149 @@
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from eduvl.discourse import load_segmenter
+from eduvl.document import Document, Link, Segmented
+from eduvl.selection.clauses import closures
+from eduvl.selection.prose import Prose
+from eduvl.selection.standing import Standing, opening, standing
+from eduvl.selection.writing import write_readable
+
+CASES = Path(__file__).parents[1] / "cases" / "faithful.jsonl"
+LEAD = "The council closed the Alder Street bridge on Monday.\n"
+
+
+def prose_of(text):
+    return Prose(load_segmenter().segment([text])[0])
+
+
+def shortest(*edus):
+    """The least that may be said of one sentence, given as (text, head, link) with sure links."""
+    text = " ".join(edu for edu, _, _ in edus)
+    starts = np.cumsum([0, *(len(edu) + 1 for edu, _, _ in edus)]).tolist()
+    spans = [(start, end - 1) for start, end in zip(starts, starts[1:], strict=False)]
+    (found,) = load_segmenter().segment([Segmented(text, [(0, len(text))], spans)])
+    _, heads, links = map(np.array, zip(*edus, strict=True))
+    sure = np.ones(len(edus), dtype=np.float32)
+    prose = Prose(Document(text, found.words, found.tags, found.sentence_starts, found.edu_starts, heads, links, sure))
+    core = closures(prose.document, prose.sentence(0), 0)[0]
+    return write_readable(prose, prose.sentence(0), sorted(core), 0)[0]
+
+
+@pytest.mark.parametrize(
+    "case", map(json.loads, CASES.read_text().splitlines()), ids=lambda case: case["id"]
+)
+def test_nothing_is_cut_from_what_it_governs(fast, case):
+    (result,) = fast.summarize([case["text"]], max_chars=range(10, 260, 5))
+    by_words = [fast.summarize([case["text"]], max_words=n)[0] for n in range(3, 30, 2)]
+    summaries = [each.summary.lower() for each in (*result.by_budget, *by_words)]
+    stating = [summary for summary in summaries if case["if"].lower() in summary]
+    assert stating
+    assert all(case["then"].lower() in summary for summary in stating)
+
+
+@pytest.mark.parametrize(
+    ("edus", "expected"),
+    [
+        (
+            [("The old bridge,", -1, Link.ROOT), ("which opened in 1962,", 0, Link.ELABORATION), ("will close in May.", 0, Link.SAME_UNIT)],
+            "The old bridge will close in May.",
+        ),
+        (
+            [("Ana Voss, 34,", -1, Link.ROOT), ("who lives in Lorne,", 0, Link.ELABORATION), ("was arrested on Monday.", 0, Link.SAME_UNIT)],
+            "Ana Voss, 34, was arrested on Monday.",
+        ),
+        (
+            [("A storm hit the coast,", -1, Link.ROOT), ("flooding two towns,", 0, Link.ADJUNCT), ("officials said.", 0, Link.ATTRIBUTION)],
+            "A storm hit the coast, officials said.",
+        ),
+        (
+            [('The mayor called the plan "absurd,"', -1, Link.ROOT), ("drawing loud applause.", 0, Link.ADJUNCT)],
+            'The mayor called the plan "absurd."',
+        ),
+        (
+            [("The fine was set by the Water Board", -1, Link.ROOT), ("(WB).", 0, Link.ELABORATION)],
+            "The fine was set by the Water Board.",
+        ),
+        (
+            [("Speaking in Lorne,", 1, Link.ADJUNCT), ("the minister announced a new tax.", -1, Link.ROOT)],
+            "The minister announced a new tax.",
+        ),
+    ],
+)
+def test_optional_clauses_go_and_punctuation_is_mended(edus, expected):
+    assert shortest(*edus) == expected
+
+
+@pytest.mark.parametrize(
+    ("main", "clause"),
+    [
+        ("The mill will close in May,", "unless a buyer is found."),
+        ("The mayor did not resign", "because he was ill."),
+        ("The driver was drunk at the wheel,", "a passenger said."),
+        ("The new ruling came two days", "after the mill closed."),
+        ("The coach said: \"We lost the game,", "which hurts a lot.\""),
+    ],
+)
+def test_a_wrong_link_does_not_cut_what_the_wording_needs(main, clause):
+    assert shortest((main, -1, Link.ROOT), (clause, 0, Link.ADJUNCT)) == f"{main} {clause}"
+
+
+@pytest.mark.parametrize(
+    "dateline",
+    ["LONDON (Reuters) - ", "(CNN)", "Lorne, Ohio (CNN) -- ", "NEW YORK — ", "ORVALE, Jan 9 (AP) — ", "New Delhi: "],
+)
+def test_datelines_stay_out(fast, dateline):
+    sentence = "The city council closed the Alder Street bridge on Monday after engineers found cracks."
+    assert fast.summarize([dateline + sentence])[0].summary.startswith("The city council")
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "Advertisement",
+        "Scroll down for video.",
+        "We use cookies to improve your experience.",
+        "Sign up for our morning newsletter.",
+        "By Ana Voss",
+        "Ana Voss contributed to this report.",
+        "Mayor Lena Okafor (left) inspects the Alder Street bridge on Monday.",
+        "Photo: The Alder Street bridge is closed.",
+        "Read more: Council closes the Alder Street bridge.",
+    ],
+)
+def test_page_furniture_is_recognised(line):
+    prose = prose_of(LEAD + line)
+    sentence = prose.sentence(1)
+    assert standing(prose, sentence, opening(prose, sentence)) == Standing.FURNITURE
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "The bakery sold more cookies than ever last year.",
+        "The advertisement was banned by the regulator.",
+        "Share prices fell sharply on Monday.",
+        "The party has moved to the left, analysts say.",
+    ],
+)
+def test_news_that_resembles_furniture_stays(line):
+    prose = prose_of(LEAD + line)
+    assert standing(prose, prose.sentence(1), 0) == Standing.STATEMENT
+
+
+def test_a_quotation_comes_with_its_speaker_and_both_marks(fast):
+    text = LEAD + "“The mayor is a crook. The whole bridge fund was stolen,” Ana Voss said."
+    (result,) = fast.summarize([text], max_chars=range(20, 200, 10))
+    assert not any("crook" in each.summary for each in result.by_budget)
+    prose = prose_of(text)
+    line, _ = write_readable(prose, prose.sentence(2), prose.edus_of(2), 0)
+    assert line == "“The whole bridge fund was stolen,” Ana Voss said."
+
+
+def test_a_summary_does_not_open_with_an_unresolved_pronoun(fast):
+    text = "Ana Voss runs the ferry. She was arrested on Monday for stealing $2 million from the port."
+    (result,) = fast.summarize([text], max_chars=range(30, 120, 10))
+    assert all(each.summary.startswith("Ana Voss") for each in result.by_budget)
