@@ -16,8 +16,6 @@ import time
 from itertools import islice
 from pathlib import Path
 
-os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
-
 import torch
 from transformers import AutoModel
 
@@ -75,7 +73,9 @@ def fast(texts, scratch):
     start_up = min(command("summarize", ARTICLE)[0] for _ in range(3))
     spent, memory = command("summarize", corpus, "--json")
     rate = len(texts) / spent
-    print(f"fast, command, with start-up: {rate:.1f} articles/s, {rate / plain:.1f}x, {memory:.0f} MB")
+    print(
+        f"fast, command, with start-up: {rate:.1f} articles/s, {rate / plain:.1f}x, {memory:.0f} MB"
+    )
     print(f"eduvl summarize article.txt: {start_up:.2f} s")
     print(f"eduvl --help: {min(command('--help')[0] for _ in range(3)):.2f} s")
     for size in (100_000, 1_000_000):
@@ -94,7 +94,9 @@ def large(name, model, texts):
         ours += seconds(summarizer.summarize, [text])
         theirs += seconds(model.network.encoder.network, torch.from_numpy(tokens)[None])
     rate, plain = len(texts) / ours, len(texts) / theirs
-    print(f"{model.config.name}: {rate:.2f} articles/s; fp32 encoder {plain:.2f}; {rate / plain:.2f}x")
+    print(
+        f"{model.config.name}: {rate:.2f} articles/s; fp32 encoder {plain:.2f}; {rate / plain:.2f}x"
+    )
 
 
 @torch.inference_mode()
@@ -104,6 +106,8 @@ def main():
     parser.add_argument("--articles", type=int, default=300)
     parser.add_argument("--large", action="store_true", help="time accurate and the paper's model")
     options = parser.parse_args()
+    os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
+    os.environ["TOKENIZERS_PARALLELISM"] = "false"
     torch.set_num_threads(1)
     records = (each for each in read([options.corpus], Fields()) if isinstance(each, Record))
     texts = [record.text for record in islice(records, options.articles)]

@@ -14,7 +14,7 @@ from eduvl.document import Floats, Ints, Span, Words
 
 FORCE = 1e4
 DOUBT = 2.0
-UNMARKED_DOUBT = 6.0  # of a sentence that ends with no mark, in text that has such marks
+WORDS_PER_STOP = 100
 EDU, SENTENCE = 0, 1
 
 
@@ -54,11 +54,12 @@ def punctuation_bias(words: Words) -> Floats:
     joined = ~free & ~opener & ~dash & ~shifted(dash | has(kinds, Kind.CLOSER | Kind.PAUSE), -1)
     joined |= has(kinds, Kind.TRAILER) | shifted(opener, -1) | (touching & number) | title
     no_sentence = shifted(has(kinds, Kind.PAUSE) | dash, -1) | (ended & lower & ~period)
-    no_sentence |= (abbreviation & (lower | number)) | ~free | (lower & ~ended & ended.any())
+    # Where full stops are frequent, a sentence lacks one only if it is a heading that was run in.
+    unmarked = ~ended & (np.count_nonzero(has(kinds, Kind.TERMINAL)) * WORDS_PER_STOP > len(kinds))
+    no_sentence |= (abbreviation & (lower | number)) | ~free | (unmarked & ~starter)
 
     bias = np.zeros((len(kinds), 2), dtype=np.float32)
-    bias[abbreviation | lower, SENTENCE] = -DOUBT
-    bias[~ended, SENTENCE] = -UNMARKED_DOUBT if ended.any() else 0
+    bias[abbreviation | lower | unmarked, SENTENCE] = -DOUBT
     bias[no_sentence, SENTENCE] = -FORCE
     bias[joined] = -FORCE
     bias[(sentence & ~joined) | (words.gap >= Gap.LINE)] = FORCE

@@ -73,15 +73,15 @@ kinds_of = Lexicon(
         "spc col gen maj brig adm det supt insp rev fr hon pres amb atty asst messrs mme mlle mt "
         "vs cf viz approx rs smt cllr msgr",
         # May end a sentence too.
-        Kind.ABBREVIATION: "jr sr st inc corp ltd co bros dept univ assn govt ave blvd rd ft etc al "
-        "jan feb apr aug sep sept oct nov dec calif fla conn ariz colo tenn okla minn mich wis "
+        Kind.ABBREVIATION: "jr sr st inc corp ltd co bros dept univ assn govt ave blvd rd ft etc "
+        "al jan feb apr aug sep sept oct nov dec calif fla conn ariz colo tenn okla minn mich wis "
         "neb nev kan ky va vt md ga wyo ph oz lb lbs est",
-        Kind.CAPITAL_ABBREVIATION: "mar jun jul mass ill wash miss ore pa la mo del ala ark ind mont",
+        Kind.CAPITAL_ABBREVIATION: "mar jun jul mass ill wash miss ore pa la mo del ala ark ind",
         Kind.NUMBERING: "no nos vol vols fig figs pp art sec ch ext tel",
         Kind.DOMAIN: "com org net gov edu co io tv uk in js",
-        Kind.STARTER: "the a an he she it they we you this that these those there his her its their "
-        "our my but and however in on at for if when while after as so yet now then some many "
-        "most what who why how with by one both since although despite meanwhile according",
+        Kind.STARTER: "the a an he she it they we you this that these those there his her its "
+        "their our my but and however in on at for if when while after as so yet now then some "
+        "many most what who why how with by one both since although despite meanwhile according",
         # Cannot end a headline, so a line that ends in one goes on.
         Kind.LEADS_ON: "the a an of and or but to with from by at for that than as its their his "
         "is are was were has have had said , -",

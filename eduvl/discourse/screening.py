@@ -5,6 +5,7 @@ import re
 import numpy as np
 
 from eduvl.discourse.lexicon import Kind, Lexicon, has, kinds_of
+from eduvl.discourse.spelling import shifted
 from eduvl.discourse.words import Shape
 from eduvl.document import MAX_CHARS, Document
 
@@ -40,7 +41,9 @@ def is_english(document: Document) -> bool:
     keys, shapes = document.words.key[:_SAMPLE_WORDS], document.words.shape[:_SAMPLE_WORDS]
     lower = keys[shapes == Shape.LOWER]
     english = np.count_nonzero(has(kinds_of(keys), Kind.FUNCTION))
-    foreign = np.count_nonzero(_foreign_of(lower))
-    if foreign >= 2 and foreign > english:
+    # "van" and "de" between capitals are parts of names.
+    named = shifted(shapes == Shape.TITLE, -1) & shifted(shapes == Shape.TITLE, 1)
+    foreign = np.count_nonzero(_foreign_of(keys[(shapes == Shape.LOWER) & ~named]))
+    if foreign >= 2 and foreign > 1.5 * english:
         return False
     return len(lower) < 40 or english >= 0.03 * len(lower) or letters.isascii()

@@ -180,7 +180,7 @@ def _scan(points: Ints, kinds: Ints, folded: Ints) -> Ints:
             lines += kind == _NEWLINE
             position += 1
             continue
-        if kind == _MARK or kind == _ACCENT:
+        if kind >= _ACCENT:
             end, shape, plain[0] = _mark_end(points, kinds, folded, position)
             key = suffix = _hash(plain, 0, 1)
             stem = np.int64(0)

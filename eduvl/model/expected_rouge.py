@@ -2,7 +2,7 @@
 
 The head gives the chance that the reference uses each word and word pair, and the reference's
 length. Summing those chances over a summary, with repeats clipped as ROUGE clips them, gives
-its expected F1. That one number ranks units, avoids repetition, and chooses the length.
+its expected F1. That one number chooses the length, and guides the search under links and budgets.
 """
 
 from collections.abc import Sequence

@@ -136,6 +136,7 @@ class Perceptron:
 class _GreedyAppraisal:
     """Worth rises with every step, so the search goes on for as long as anything fits."""
 
+    ranks = False
     beam = 1
     stops_at_peak = False
 

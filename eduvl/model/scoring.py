@@ -15,6 +15,7 @@ class Appraisal(Protocol):
     scores: Floats  # per EDU, from 0 to 1
     read: Flags  # per EDU: the model saw it, so it may be selected
     sizes: range  # how many of the model's own units a summary without a budget has
+    ranks: bool  # the top k units by score are the model's own raw summary
     beam: int  # how many trials the search keeps at each step
     stops_at_peak: bool  # the search ends once worth stops rising, not only at the largest size
 

@@ -16,6 +16,7 @@ def sigmoid(logits: Floats) -> Floats:
 class UnitAppraisal:
     """The paper's ranking: a summary is worth the probabilities of its units."""
 
+    ranks = True
     beam = 1
     stops_at_peak = False
 

@@ -131,7 +131,7 @@ def _can_go(sentence: Sentence, start: int, clause: list[int], links: list[int],
 
 
 def _is_second(links: list[int], top: int) -> bool:
-    """Cutting the last of three or more coordinated clauses would leave a list without its "and"."""
+    """Cutting the last of three coordinated clauses would leave a list without its "and"."""
     return Link.COORDINATION not in links[:top]
 
 

@@ -20,7 +20,8 @@ from eduvl.summary import Style
 
 MIN_SHORTLIST = 12
 MAX_SHORTLIST_EDUS = 250
-BLOCKED_WORDS = {"raw": 3, "readable": 3}
+# Whole statements often share a three-word name, so readable style blocks longer repeats only.
+BLOCKED_WORDS = {"raw": 3, "readable": 5}
 
 
 class Budget(NamedTuple):

@@ -7,7 +7,7 @@ import numpy as np
 
 from eduvl.discourse.layout import is_cased
 from eduvl.discourse.lexicon import Kind, has, kinds_of
-from eduvl.discourse.spelling import spaced
+from eduvl.discourse.spelling import shifted, spaced
 from eduvl.discourse.words import Gap
 from eduvl.document import Document, Tag
 from eduvl.selection.enclosures import Enclosure, find_enclosures
@@ -61,18 +61,13 @@ class Prose:
         self.cased = is_cased(words)
         self.punctuated = bool(has(self.kinds, Kind.TERMINAL).any())
         # The "n't" of tokenized text stays apart, as the words that it was scored on.
-        self.spaces = spaced(words) | (
-            (words.stem != 0) & (words.gap != Gap.NONE) & self._after_word
-        )
+        letters = words.stem != 0
+        self.spaces = spaced(words) | (letters & shifted(letters, -1) & (words.gap != Gap.NONE))
         self.edu_edges = np.append(document.edu_starts, len(words.key))
         self._first_edus = np.searchsorted(
             self.edu_edges, np.append(document.sentence_starts, len(words.key))
         )
         self._sentences: dict[int, Sentence] = {}
-
-    @property
-    def _after_word(self) -> np.ndarray:
-        return np.roll(self.document.words.stem != 0, 1)
 
     @cached_property
     def _marks(self) -> tuple[list[Enclosure], set[int]]:

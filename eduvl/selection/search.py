@@ -1,10 +1,25 @@
-"""Grows summaries move by move. With a beam of one and single units, this is top-k."""
+"""Grows summaries move by move: in the order of the units' scores, or by beam search."""
 
 import numpy as np
 
 from eduvl.document import Flags
 from eduvl.model.scoring import Appraisal, Candidates
 from eduvl.selection.menu import Budget, Menu
+
+
+def top_k(appraisal: Appraisal, menu: Menu) -> list[Candidates]:
+    """The paper's candidates: the best unit, the best two, and so on, skipping blocked ones."""
+    state, trials = np.zeros(len(menu.edus), dtype=bool), []
+    scores = menu.moves @ appraisal.scores[menu.edus] / menu.moves.sum(axis=1)
+    for move in menu.moves[np.argsort(-scores, kind="stable")]:
+        if len(trials) < appraisal.sizes[-1] and not menu.clashes[move][:, state].any():
+            state = state | move
+            trials.append(state)
+    worth = appraisal.worth(menu.edus, np.array(trials), [])
+    return [
+        Candidates(menu.edus, *step)
+        for step in zip(np.array(trials)[:, None], worth[:, None], strict=True)
+    ]
 
 
 def grow(appraisal: Appraisal, menu: Menu, budget: Budget) -> list[Candidates]:

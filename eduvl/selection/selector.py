@@ -10,7 +10,7 @@ from eduvl.document import Document, Span, Unit
 from eduvl.model.scoring import Appraisal, Candidates, Scorer
 from eduvl.selection.menu import Budget, Menus
 from eduvl.selection.prose import Prose
-from eduvl.selection.search import by_length, grow
+from eduvl.selection.search import by_length, grow, top_k
 from eduvl.selection.writing import write_raw, write_readable
 from eduvl.summary import Style
 
@@ -52,6 +52,8 @@ def select(
 
 def _search(menus: Menus, budget: Budget) -> list[Candidates]:
     menu = menus.menu(budget)
+    if menu and menus.style == "raw" and menus.appraisal.ranks and budget == Budget():
+        return top_k(menus.appraisal, menu)
     return grow(menus.appraisal, menu, budget) if menu else []
 
 

@@ -8,7 +8,8 @@ import numpy as np
 from eduvl.discourse.lexicon import Kind
 from eduvl.discourse.words import Gap, Shape
 from eduvl.document import Tag
-from eduvl.selection.prose import FINITE, Prose, Sentence, is_past, word_set
+from eduvl.selection.furniture import is_furniture
+from eduvl.selection.prose import FINITE, Prose, Sentence, word_set
 
 
 class Standing(IntEnum):
@@ -19,33 +20,6 @@ class Standing(IntEnum):
     FURNITURE = 2  # captions, bylines and promotions
 
 
-_SIDE = r"(?:(?:far|top|bottom|second|third|front|back|from|to|and)[ -])*(?:left|right|cent(?:re|er)|above|below|inset)"
-_FURNITURE = re.compile(
-    rf"""
-    scroll\ down | click\ (?:here|on|through|below) | tap\ here | all\ rights\ reserved | ©
-    | contributed\ (?:to\ this|reporting) | (?:additional\ )?reporting\ by | editing\ by
-    | (?:we|site|website)\ uses?\ cookies | (?:accept|use\ of|manage|enable)\ (?:all\ )?(?:cookies|javascript)
-    | (?:our|this)\ (?:cookie|privacy)\ (?:policy|notice) | our\ (?:\w+\ ){{0,3}}(?:newsletters?|app\b)
-    | your\ (?:inbox|browser|subscription|ad\ ?blocker) | (?:follow|like|email|contact)\ us\b
-    | (?:story|article)\ continues | (?:views|opinions)\ expressed | may\ not\ be\ published
-    | (?:this|the\ following)\ (?:story|article|post)\ (?:was|has\ been|(?:first|originally)\ appeared)
-    | getty\ images | (?:file|stock|ap)\ (?:photo|image|picture) | \(\ ?(?:photo|image|credit|pictured)
-    | [(,]\ ?(?:pictured|seen\ here|shown\ here)\b | \b(?:is|are)\ (?:pictured|seen\ here)
-    | \(\ ?{_SIDE}\b | ,\ {_SIDE}\ ?, | \(\ ?[lrc]\ ?\)
-    """,
-    re.VERBOSE,
-)
-_FURNITURE_OPENING = re.compile(
-    r"""\W*(?:
-    advertisement\b | sponsored\b | copyright\ \W?\d | pictured\b | e-?mail\ to\ a\ friend
-    | (?:sign\ up|subscribe|download|register|log\ in|share\ this|follow\ @?\w+(?:\ \w+)?\ on)\b
-    | (?:read|see|watch|learn|find\ out)\ (?:more|also|next|the|our|how|why|full)\b | also\ read
-    | (?:watch|read|related|more|video|photos?|image|picture|caption|credit|source|published|updated
-        |last\ updated|editor\ ?\W?s\ note|opinion|gallery|illustration)(?:\ \w+){0,2}\ ?[:|]
-    | (?:image|photo|media)\ (?:caption|copyright|source|by)\b | last\ updated
-    )""",
-    re.VERBOSE,
-)
 _PLACE = r"[^\W\d][\w.'’]*(?:[ ,/-]{1,3}[\w.'’]+){0,5}"
 _AGENCY = r"cnn[\w .]*|ap|afp|reuters|upi|pti|ians|ani|dpa|xinhua|bloomberg|[\w.]+\.com"
 _DASH = r"\s*(?:--|[—–:]|-\s)\s*"
@@ -58,12 +32,8 @@ _NAME_TAGS = {Tag.PROPN.value, Tag.PUNCT.value, Tag.NUM.value}
 _DANGLING = {"the", "a", "an", "of", "and", "or", "but", "since", "than", "his", "their", ","}
 _SPEAKERS = {"i", "we", "my", "our"}
 _VERBS = {Tag.VERB.value, Tag.AUX.value}
+_SPEAKS = word_set("said says added adds wrote writes explained explains")
 _LONG_SENTENCE = 16
-_DEPICTS = word_set("seen shown congratulated greeted mobbed flanked joined all")
-_REPORTS = word_set(
-    "says say believes believe claims claim insists admits thinks feels wants want hopes hope "
-    "plans plan faces face remains remain has have expects needs includes include costs comes"
-)
 _OPENS = Kind.OPENER | Kind.CURRENCY | Kind.DOUBLE_QUOTE | Kind.SINGLE_QUOTE
 
 
@@ -80,10 +50,10 @@ def opening(prose: Prose, sentence: Sentence) -> int:
             break
         start += 1
     if sentence.index and len(sentence.forms) - start > 4:
-        if sentence.lower[start : start + 2] in (["however", ","], ["but", ","]):
+        if sentence.lower[start : start + 2] == ["however", ","]:
             start += 2
         elif sentence.lower[start] in ("but", "and") and sentence.lower[start + 1] != "for":
-            start += 1
+            start += 1 + (sentence.lower[start + 1] == ",")
     return start if start < len(sentence.forms) else 0
 
 
@@ -121,28 +91,11 @@ def _dateline(sentence: Sentence) -> int:
 
 def standing(prose: Prose, sentence: Sentence, start: int) -> Standing:
     """`start` is the sentence's `opening`."""
-    text = " ".join(sentence.text.lower().split())
-    if _FURNITURE.search(text) or _FURNITURE_OPENING.match(text) or _is_caption(prose, sentence):
+    if is_furniture(prose, sentence):
         return Standing.FURNITURE
     if _is_complete(prose, sentence, start) and not _lacks_speaker(sentence):
         return Standing.STATEMENT
-    byline = sentence.lower[0] == "by" and not sentence.has_finite_verb(0, len(sentence.tags))
-    return Standing.FURNITURE if byline else Standing.FRAGMENT
-
-
-def _is_caption(prose: Prose, sentence: Sentence) -> bool:
-    """CNN/DM, as Hugging Face publishes it, closes captions and pull lines with a detached stop.
-
-    Those that describe a picture do so in the simple present: "Hale lifts the cup ."
-    """
-    if not (prose.stops_touch and sentence.text.endswith(" .")) or sentence.text.endswith(". ."):
-        return False
-    for at, tag in enumerate(sentence.tags[:-1]):
-        if tag == Tag.FINITE_AUX:
-            return sentence.lower[at] in ("is", "are") and sentence.lower[at + 1] in _DEPICTS
-        if tag == Tag.FINITE_VERB:
-            return not is_past(sentence.lower[at]) and sentence.lower[at] not in _REPORTS
-    return True
+    return Standing.FRAGMENT
 
 
 def _is_complete(prose: Prose, sentence: Sentence, start: int) -> bool:
@@ -159,6 +112,8 @@ def _is_complete(prose: Prose, sentence: Sentence, start: int) -> bool:
         runs_on = prose.cased and before.shape[sentence.offset] == Shape.LOWER and not start
         if runs_on or _follows_dangling_word(prose, sentence):
             return False
+    if end - start <= 5 and sentence.lower[end - 2] in _SPEAKS and "," not in sentence.forms:
+        return False  # "Hale said.", cut off from its quotation
     if sentence.tags[start] in FINITE or sentence.tags[start] == Tag.IMPERATIVE:
         return False
     if ":" in sentence.forms[start : start + 5]:  # A caption's or a link's label.

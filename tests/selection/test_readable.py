@@ -1,4 +1,5 @@
 import json
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -23,11 +24,22 @@ def shortest(*edus):
     """The least that may be said of one sentence, given as (text, head, link) with sure links."""
     text = " ".join(edu for edu, _, _ in edus)
     starts = np.cumsum([0, *(len(edu) + 1 for edu, _, _ in edus)]).tolist()
-    spans = [(start, end - 1) for start, end in zip(starts, starts[1:], strict=False)]
+    spans = [(start, end - 1) for start, end in pairwise(starts)]
     (found,) = load_segmenter().segment([Segmented(text, [(0, len(text))], spans)])
     _, heads, links = map(np.array, zip(*edus, strict=True))
     sure = np.ones(len(edus), dtype=np.float32)
-    prose = Prose(Document(text, found.words, found.tags, found.sentence_starts, found.edu_starts, heads, links, sure))
+    prose = Prose(
+        Document(
+            text,
+            found.words,
+            found.tags,
+            found.sentence_starts,
+            found.edu_starts,
+            heads,
+            links,
+            sure,
+        )
+    )
     core = closures(prose.document, prose.sentence(0), 0)[0]
     return write_readable(prose, prose.sentence(0), sorted(core), 0)[0]
 
@@ -48,27 +60,48 @@ def test_nothing_is_cut_from_what_it_governs(fast, case):
     ("edus", "expected"),
     [
         (
-            [("The old bridge,", -1, Link.ROOT), ("which opened in 1962,", 0, Link.ELABORATION), ("will close in May.", 0, Link.SAME_UNIT)],
+            [
+                ("The old bridge,", -1, Link.ROOT),
+                ("which opened in 1962,", 0, Link.ELABORATION),
+                ("will close in May.", 0, Link.SAME_UNIT),
+            ],
             "The old bridge will close in May.",
         ),
         (
-            [("Ana Voss, 34,", -1, Link.ROOT), ("who lives in Lorne,", 0, Link.ELABORATION), ("was arrested on Monday.", 0, Link.SAME_UNIT)],
+            [
+                ("Ana Voss, 34,", -1, Link.ROOT),
+                ("who lives in Lorne,", 0, Link.ELABORATION),
+                ("was arrested on Monday.", 0, Link.SAME_UNIT),
+            ],
             "Ana Voss, 34, was arrested on Monday.",
         ),
         (
-            [("A storm hit the coast,", -1, Link.ROOT), ("flooding two towns,", 0, Link.ADJUNCT), ("officials said.", 0, Link.ATTRIBUTION)],
+            [
+                ("A storm hit the coast,", -1, Link.ROOT),
+                ("flooding two towns,", 0, Link.ADJUNCT),
+                ("officials said.", 0, Link.ATTRIBUTION),
+            ],
             "A storm hit the coast, officials said.",
         ),
         (
-            [('The mayor called the plan "absurd,"', -1, Link.ROOT), ("drawing loud applause.", 0, Link.ADJUNCT)],
+            [
+                ('The mayor called the plan "absurd,"', -1, Link.ROOT),
+                ("drawing loud applause.", 0, Link.ADJUNCT),
+            ],
             'The mayor called the plan "absurd."',
         ),
         (
-            [("The fine was set by the Water Board", -1, Link.ROOT), ("(WB).", 0, Link.ELABORATION)],
+            [
+                ("The fine was set by the Water Board", -1, Link.ROOT),
+                ("(WB).", 0, Link.ELABORATION),
+            ],
             "The fine was set by the Water Board.",
         ),
         (
-            [("Speaking in Lorne,", 1, Link.ADJUNCT), ("the minister announced a new tax.", -1, Link.ROOT)],
+            [
+                ("Speaking in Lorne,", 1, Link.ADJUNCT),
+                ("the minister announced a new tax.", -1, Link.ROOT),
+            ],
             "The minister announced a new tax.",
         ),
     ],
@@ -84,7 +117,7 @@ def test_optional_clauses_go_and_punctuation_is_mended(edus, expected):
         ("The mayor did not resign", "because he was ill."),
         ("The driver was drunk at the wheel,", "a passenger said."),
         ("The new ruling came two days", "after the mill closed."),
-        ("The coach said: \"We lost the game,", "which hurts a lot.\""),
+        ('The coach said: "We lost the game,', 'which hurts a lot."'),
     ],
 )
 def test_a_wrong_link_does_not_cut_what_the_wording_needs(main, clause):
@@ -93,10 +126,19 @@ def test_a_wrong_link_does_not_cut_what_the_wording_needs(main, clause):
 
 @pytest.mark.parametrize(
     "dateline",
-    ["LONDON (Reuters) - ", "(CNN)", "Lorne, Ohio (CNN) -- ", "NEW YORK — ", "ORVALE, Jan 9 (AP) — ", "New Delhi: "],
+    [
+        "LONDON (Reuters) - ",
+        "(CNN)",
+        "Lorne, Ohio (CNN) -- ",
+        "NEW YORK — ",
+        "ORVALE, Jan 9 (AP) — ",
+        "New Delhi: ",
+    ],
 )
 def test_datelines_stay_out(fast, dateline):
-    sentence = "The city council closed the Alder Street bridge on Monday after engineers found cracks."
+    sentence = (
+        "The city council closed the Alder Street bridge on Monday after engineers found cracks."
+    )
     assert fast.summarize([dateline + sentence])[0].summary.startswith("The city council")
 
 
@@ -144,6 +186,8 @@ def test_a_quotation_comes_with_its_speaker_and_both_marks(fast):
 
 
 def test_a_summary_does_not_open_with_an_unresolved_pronoun(fast):
-    text = "Ana Voss runs the ferry. She was arrested on Monday for stealing $2 million from the port."
+    text = (
+        "Ana Voss runs the ferry. She was arrested on Monday for stealing $2 million from the port."
+    )
     (result,) = fast.summarize([text], max_chars=range(30, 120, 10))
     assert all(each.summary.startswith("Ana Voss") for each in result.by_budget)

@@ -13,15 +13,38 @@ from eduvl.summarizer import Summarizer
 from eduvl.summary import SummaryOptions
 
 SAMPLE = [json.loads(line)["text"] for line in TRAIN.read_text().splitlines()]
-PIECES = ["The mayor", "said", "resigned", ", which was old,", " if it rains", ".", "“", "”", '"', "'", "(", ")", " ", "\n", " -- ", "``", "ß", "ǆ"]
-TEXTS = st.lists(st.sampled_from(PIECES) | st.text(st.characters(), max_size=4), max_size=40).map(" ".join)
+PIECES = [
+    "The mayor",
+    "said",
+    "resigned",
+    ", which was old,",
+    " if it rains",
+    ".",
+    "“",
+    "”",
+    '"',
+    "'",
+    "(",
+    ")",
+    " ",
+    "\n",
+    " -- ",
+    "``",
+    "ß",
+    "ǆ",
+]
+TEXTS = st.lists(st.sampled_from(PIECES) | st.text(st.characters(), max_size=4), max_size=40).map(
+    " ".join
+)
 
 
 def letters(text):
     return "".join(filter(str.isalnum, text)).casefold()
 
 
-@given(TEXTS | st.text(), st.sampled_from(["readable", "raw"]), st.integers(1, 120), st.integers(1, 20))
+@given(
+    TEXTS | st.text(), st.sampled_from(["readable", "raw"]), st.integers(1, 120), st.integers(1, 20)
+)
 def test_spans_slice_back_and_budgets_hold(fast, text, style, chars, words):
     (result,) = fast.summarize([text], style=style, max_chars=[chars, 10_000], max_words=words)
     if result.status == "rejected":
@@ -40,7 +63,9 @@ def test_a_very_short_text_is_its_own_summary(fast, text):
     assert fast.summarize([text])[0].summary == text
 
 
-@pytest.mark.parametrize("form", [str.upper, str.lower, lambda text: text.replace(".", "").replace(",", "")])
+@pytest.mark.parametrize(
+    "form", [str.upper, str.lower, lambda text: text.replace(".", "").replace(",", "")]
+)
 def test_any_form_of_an_article_gives_a_summary_in_that_form(fast, form):
     text = form(ARTICLE.read_text())
     (result,) = fast.summarize([text])
@@ -51,7 +76,9 @@ def test_any_form_of_an_article_gives_a_summary_in_that_form(fast, form):
 
 def test_bad_texts_cost_only_themselves(fast):
     odd = "The parser read </s> and [SEP] \ud800 as text\0 on\u2028Monday 😀."
-    results = fast.summarize(["", None, odd, "x" * (MAX_CHARS + 1), SAMPLE[0]], ids=["007", *"abcd"])
+    results = fast.summarize(
+        ["", None, odd, "x" * (MAX_CHARS + 1), SAMPLE[0]], ids=["007", *"abcd"]
+    )
     assert [each.status for each in results] == ["rejected", "rejected", "ok", "rejected", "ok"]
     assert results[0].id == "007"
     assert "</s> and [SEP]" in results[2].summary
@@ -82,7 +109,12 @@ def test_the_model_reads_from_all_over_a_long_article(fast):
 
 
 def test_other_languages_get_their_leading_sentences(fast):
-    sentences = ["Der Rat hat das Gesetz beschlossen.", "Es gilt ab Mai.", "Die Stadt ist dafür.", "Mehr nicht."]
+    sentences = [
+        "Der Rat hat das Gesetz beschlossen.",
+        "Es gilt ab Mai.",
+        "Die Stadt ist dafür.",
+        "Mehr nicht.",
+    ]
     (result,) = fast.summarize([" ".join(sentences)])
     assert (result.status, result.summary.splitlines()) == ("fallback", sentences[:3])
 
@@ -116,7 +148,9 @@ def test_int8_graph_agrees_with_the_batched_plain_network(fast):
         assert one.scores == pytest.approx(other.scores, abs=0.04)
 
 
-@pytest.mark.parametrize("options", [{"max_chars": 0}, {"max_words": 1.5}, {"style": "short"}, {"ids": []}])
+@pytest.mark.parametrize(
+    "options", [{"max_chars": 0}, {"max_words": 1.5}, {"style": "short"}, {"ids": []}]
+)
 def test_wrong_options_are_refused(fast, options):
     with pytest.raises(UsageError):
         fast.summarize(["Text."], **options)

@@ -137,7 +137,7 @@ def _links(tokens: list[_Token], firsts: list[int]) -> Iterator[tuple[int, Link]
             set_off = {tokens[first - 1].form, tokens[first].form} & _SET_OFF
             link = Link.ELABORATION if set_off else Link.RESTRICTION
         if link in OPTIONAL_LINKS:
-            inside = {index for index in np.flatnonzero(np.isin(edu_of, list(below[edu])))}
+            inside = set(np.flatnonzero(np.isin(edu_of, list(below[edu]))).tolist())
             link = Link.SAME_UNIT if _holds_sentence_up(tokens, inside) else link
         yield head, link
 
