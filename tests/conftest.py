@@ -4,6 +4,7 @@ import os
 import shutil
 import socket
 import subprocess
+import tempfile
 import time
 import uuid
 from contextlib import ExitStack
@@ -135,12 +136,13 @@ class RayCluster:
         from ray.cluster_utils import Cluster
 
         self._home = home
+        self._scratch = tempfile.TemporaryDirectory(prefix="")  # short, for the sockets in it
         self._cluster = Cluster()
         port, agent_port = _free_ports(2)
         self.head = self._add(
             include_dashboard=True, dashboard_port=port, dashboard_agent_listen_port=agent_port
         )
-        self.second = self._add()
+        self.replace_second()
         self.address = self._cluster.address
         self.job_server = f"http://127.0.0.1:{port}"
 
@@ -157,10 +159,12 @@ class RayCluster:
         self._cluster.remove_node(self.second, allow_graceful=False)
 
     def replace_second(self):
-        self.second = self._add()
+        # Its own folder, as on another machine, or it would unpack uploads over the head's copy.
+        self.second = self._add(temp_dir=tempfile.mkdtemp(prefix="", dir=self._scratch.name))
 
     def shutdown(self):
         self._cluster.shutdown()
+        self._scratch.cleanup()
 
 
 @pytest.fixture(scope="session")

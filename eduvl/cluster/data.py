@@ -17,7 +17,7 @@ from ray.data import ActorPoolStrategy, DataContext, Dataset, TaskPoolStrategy
 from ray.data.exceptions import ExecutionTimeoutError
 
 from eduvl import storage
-from eduvl.cluster.resources import capacity, require, uses_gpus
+from eduvl.cluster.resources import capacity, memory_per_core, require, uses_gpus
 from eduvl.cluster.session import ray_session, usable_cores
 from eduvl.errors import EduvlError
 from eduvl.pipeline.plan import Task
@@ -83,23 +83,27 @@ class RayRunner:
         on_gpus = "GPU" in self._shape
         log.info("%s workers to start with: %d.", "GPU" if on_gpus else "CPU", actors)
 
-        readers = actors * 4 if on_gpus else math.ceil((self._most or actors) / 2)
-        placement = None
+        readers = len(sources)
+        if self._most:
+            readers = self._most * 4 if on_gpus else math.ceil(self._most / 2)
+        placement, memory = None, None
         if local_files:  # only this machine is known to have them
             placement = {"ray.io/node-id": ray.get_runtime_context().get_node_id()}
             readers = min(readers, usable_cores())
+        else:  # readers hold no CPU, so this is what ties their number to a growing cluster's size
+            memory = int(0.9 * memory_per_core())
 
         context = _context(actors, batch_bytes)
         context.execution_options.preserve_order = ordered
         with DataContext.current(context):
             packed = [pickle.dumps(source) for source in sources]
-            dataset = ray.data.from_items(packed, override_num_blocks=len(packed))
-        dataset = dataset.map_batches(
-            read_batches,
-            fn_args=[read],
+            start = ray.data.from_items(packed, override_num_blocks=len(packed))
+        dataset = start.map_batches(
+            partial(read_batches, read=read),
             batch_format="pyarrow",
-            compute=TaskPoolStrategy(size=readers),
+            compute=TaskPoolStrategy(size=min(readers, len(sources))),
             num_cpus=0,  # or they could never run beside actors that hold every core
+            memory=memory,
             label_selector=placement,
         ).map_batches(
             StageActor,

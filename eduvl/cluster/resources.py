@@ -31,6 +31,12 @@ def capacity(worker: dict[str, float]) -> int:
     )
 
 
+def memory_per_core() -> float:
+    """On the live node that has the least."""
+    nodes = [node["Resources"] for node in ray.nodes() if node["Alive"]]
+    return min(node.get("memory", 0) / max(1, node["CPU"]) for node in nodes if node.get("CPU"))
+
+
 def require(worker: dict[str, float], count: int = 1, *, can_grow: bool = True) -> None:
     """Return once the cluster holds `count` such workers, or say what is missing.
 

@@ -59,7 +59,9 @@ def _start(init: Callable[..., object], stack: ExitStack, num_cpus: int | None) 
     home = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="eduvl-")))
     # Workers get the real home back, for their AWS settings and caches.
     workers = {"env_vars": {"HOME": str(Path.home())}}
-    with quietly(home):
+    # With no dashboard nothing reads these, and on a few cores they cost a share of the work.
+    unwatched = {"RAY_enable_metrics_collection": "0", "RAY_task_events_report_interval_ms": "0"}
+    with quietly(home), _environment(unwatched):
         init(num_cpus=num_cpus or usable_cores(), include_dashboard=False, runtime_env=workers)
 
 

@@ -37,7 +37,7 @@ class Progress:
         log.info(
             "%s records, about %.0f%%; %.0f a second, %s left",
             f"{self._before + self._records:,}",
-            100 * (1 - left / max(1, self._total)),
+            min(99, 100 * (1 - left / max(1, self._total))),
             self._records / elapsed,
             duration(elapsed * left / max(1, self._left_at_start - left)),
         )

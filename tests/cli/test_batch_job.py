@@ -172,8 +172,7 @@ def test_ray_started_by_the_job_stays_on_loopback_and_out_of_the_home_folder(tmp
     assert (done.returncode, done.stdout) == (0, ""), done.stderr
     assert (tmp_path / "out/_SUCCESS").exists()
     assert not list(home.iterdir())
-    calls = [line for line in trace.read_text().splitlines() if " bind(" not in line]
-    found = re.findall(r'(?:inet_addr\(|AF_INET6, )"([^"]+)"', "\n".join(calls))
+    found = re.findall(r'(?:inet_addr\(|AF_INET6, )"([^"]+)"', trace.read_text())
     addresses = {ipaddress.ip_address(text.removeprefix("::ffff:")) for text in found}
     assert addresses
     assert all(address.is_loopback for address in addresses), addresses
