@@ -10,7 +10,8 @@ from collections.abc import Iterator
 from contextlib import closing
 from dataclasses import replace
 from functools import reduce
-from itertools import islice
+from itertools import chain, islice
+from pathlib import Path
 from typing import NamedTuple
 
 import pyarrow as pa
@@ -28,6 +29,7 @@ from eduvl.pipeline.shards import Marker, cut
 from eduvl.pipeline.stage import Job
 from eduvl.pipeline.tables import common_schema
 from eduvl.report.totals import Totals
+from eduvl.storage import is_s3
 
 log = logging.getLogger(__name__)
 
@@ -79,8 +81,6 @@ def estimate_job(job: Job, runner: Runner) -> Estimate:
 
 
 def _preflight(job: Job) -> JobFolder:
-    if corpus.STDIN in job.inputs:
-        raise UsageError("a job cannot read standard input; save it to a file first")
     folder = JobFolder(job)
     shown = (file.location for file in _input_files(job, folder) if not file.hidden)
     corpus.check_fields(list(islice(shown, _CHECKED_FILES)), job.fields)
@@ -90,7 +90,13 @@ def _preflight(job: Job) -> JobFolder:
 
 
 def _input_files(job: Job, folder: JobFolder) -> Iterator[InputFile]:
-    return folder.without_results(corpus.find_files(job.inputs))
+    for file in folder.without_results(corpus.find_files(job.inputs)):
+        # A job reads its input more than once, and a pipe would give the second reader the rest.
+        if not (file.size or file.hidden or is_s3(file.location) or Path(file.location).is_file()):
+            raise UsageError(
+                f"a job cannot read standard input or a pipe ({file.name}); save it to a file first"
+            )
+        yield file
 
 
 def _survey(job: Job, folder: JobFolder) -> Ledger:
@@ -102,20 +108,21 @@ def _survey(job: Job, folder: JobFolder) -> Ledger:
 
 
 def _work(job: Job, runner: Runner, folder: JobFolder, ledger: Ledger, claim: Claim) -> None:
-    with runner.reserve():
+    with runner.reserve(), closing(runner.run(job, ledger.pending())) as results:
+        progress = Progress(ledger)
+        attempt, began = time.time(), time.monotonic()
+        # Earlier results are removed only once a worker has shown that it can make new ones.
+        first = list(islice(results, int(job.overwrite)))
         claim.check()
         if job.overwrite or not folder.plan():
             folder.clear()
         folder.begin(ledger.plan)
-        progress = Progress(ledger)
-        attempt, began = time.time(), time.monotonic()
-        with closing(runner.run(job, ledger.pending())) as results:
-            for result in results:
-                result.marker.attempt, result.marker.elapsed = attempt, time.monotonic() - began
-                claim.check()
-                folder.commit(result)
-                ledger.add(result.marker)
-                progress.advance(result.marker.read)
+        for result in chain(first, results):
+            result.marker.attempt, result.marker.elapsed = attempt, time.monotonic() - began
+            claim.check()
+            folder.commit(result)
+            ledger.add(result.marker)
+            progress.advance(result.marker.read)
 
 
 def _unify_columns(folder: JobFolder, markers: list[Marker], claim: Claim) -> None:

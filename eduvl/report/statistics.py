@@ -94,7 +94,9 @@ class Statistics(BaseModel):
             tally.statuses[summary.status] += 1
             for name in values.keys() & {"article_words", "summary_words", "model", "lead3"}:
                 tally.means.setdefault(name, Mean()).add(values[name])
-        self._offer([_sample(summary, text)])
+        rank = fingerprint(text)
+        if len(self.samples) < SAMPLES or rank <= self.samples[-1].rank:
+            self._offer([_sample(rank, summary, text)])
 
     def add_rejected(self, group: str) -> None:
         self._group(group).statuses["rejected"] += 1
@@ -158,12 +160,12 @@ def _measure(summary: "Summary", text: str, lead_end: int) -> dict[str, float]:
     return values
 
 
-def _sample(summary: "Summary", text: str) -> Sample:
+def _sample(rank: int, summary: "Summary", text: str) -> Sample:
     passages = [
         (_shortened(text[start:end]), kept) for start, end, kept in _cover(summary.spans, len(text))
     ]
     return Sample(
-        rank=fingerprint(text),
+        rank=rank,
         id=_shortened(summary.id),
         status=summary.status,
         summary=_shortened(summary.summary, 4 * _PASSAGE_CHARS),

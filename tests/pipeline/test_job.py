@@ -1,6 +1,7 @@
 import datetime
 import io
 import json
+import os
 import random
 import time
 from pathlib import Path
@@ -90,6 +91,26 @@ def test_overwrite_removes_only_our_files(place):
     visible = {name for name in place.files() if not name.startswith("_job/")}
     assert visible == {*theirs, "rows/part-000000-00000.jsonl", "report.json", "_SUCCESS"}
     assert place.run(flavour="sour", format="jsonl").counts["read"] == 2
+
+
+def test_overwrite_keeps_the_old_results_if_no_worker_starts(disk, monkeypatch):
+    disk.put_articles("a.jsonl", 3)
+    disk.run()
+    before = disk.files()
+
+    def start(*_):
+        raise EduvlError("the model is damaged")
+
+    monkeypatch.setattr(type(disk.job().stage), "start", start)
+    with pytest.raises(EduvlError, match="damaged"):
+        disk.run(overwrite=True)
+    assert disk.files() == before
+
+
+def test_a_pipe_is_refused_before_it_is_read(disk):
+    os.mkfifo(disk.input)
+    with pytest.raises(UsageError, match="a pipe"):
+        disk.run()
 
 
 def test_a_strangers_report_is_never_replaced(disk):
