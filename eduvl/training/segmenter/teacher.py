@@ -19,6 +19,7 @@ from eduvl.discourse.segmenter import block_bounds
 from eduvl.discourse.spelling import tokenize
 from eduvl.discourse.words import Gap, Shape
 from eduvl.document import Document, Words
+from eduvl.model.inputs import whole
 from eduvl.runtime.engine import Arrays, length_sorted_batches, pad
 from eduvl.runtime.torch_engine import TorchEngine, autocast, tensors
 from eduvl.training.segmenter.labels import forcing, loss, true_labels
@@ -35,6 +36,7 @@ class Teacher(nn.Module):
     def __init__(self, name: str) -> None:
         super().__init__()
         self.tokenizer = AutoTokenizer.from_pretrained(name)
+        whole(self.tokenizer.backend_tokenizer)
         self.encoder = AutoModel.from_pretrained(
             name, dtype=torch.float32, attention_probs_dropout_prob=0.0
         )
