@@ -21,7 +21,7 @@ from eduvl.cluster.data import RayRunner
 from eduvl.cluster.examples import StoredExamples, store_examples, this_node
 from eduvl.cluster.resources import capacity, require, uses_gpus
 from eduvl.cluster.session import ray_session, usable_cores
-from eduvl.errors import EduvlError, UsageError
+from eduvl.errors import EduvlError
 from eduvl.pipeline.runner import Runner
 from eduvl.training.feed import CPU_MICRO_BATCH, Shards
 from eduvl.training.folder import RunFolder
@@ -101,7 +101,7 @@ class RayTrainer:
 
 
 def _work(config: dict[str, Any]) -> EduvlError | None:
-    """What each worker runs. An error that a restart would not cure is returned, not raised."""
+    """What each worker runs. `Diverged` is returned, not raised: a restart would not cure it."""
     logger = logging.getLogger("eduvl")
     logger.handlers, logger.propagate = [QueueHandler(config["logs"])], False
     logger.setLevel(logging.INFO)
@@ -110,7 +110,7 @@ def _work(config: dict[str, Any]) -> EduvlError | None:
     shards = Shards(plan.data.sizes, lambda index: StoredExamples(*config["blocks"][index]))
     try:
         plan.train(shards, config["execution"], config["folder"])
-    except (Diverged, UsageError) as error:
+    except Diverged as error:
         return error
     return None
 

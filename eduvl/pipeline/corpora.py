@@ -56,14 +56,13 @@ class Corpus:
             below = (storage.relative(file.name, each) for each in self.inputs)
             found = _SPLIT.search(next((name for name in below if name != file.name), ""))
             named.setdefault(found and found.lastgroup, []).append(file)
-        if "train" not in named or not named.keys() & {"validation", "test"}:
+        # Among articles that are a file each, some may be about a train and a test.
+        mostly_splits = 2 * sum(file.size for file in named.get(None, ())) < self.size
+        if not (mostly_splits and "train" in named and named.keys() & {"validation", "test"}):
             return self, None
-        left_out = [file.name for name in ("test", None) for file in named.get(name, ())]
-        log.info(
-            "Training on the %d train files of this data set.%s",
-            len(named["train"]),
-            f" Left out: {left_out[0]} and {len(left_out) - 1} more." if left_out else "",
-        )
+        log.info("This folder is a data set with splits; only its train files are trained on.")
+        if left_out := [file.name for name in ("test", None) for file in named.get(name, ())]:
+            log.info("Files left out: %d, such as %s", len(left_out), left_out[0])
         validation = self.only(named["validation"]) if "validation" in named else None
         return self.only(named["train"]), validation
 

@@ -127,9 +127,9 @@ def _corpora(job: TrainingJob, folder: RunFolder) -> dict[str, Corpus]:
 
 
 def _labelling(request: Request, first: Model, prepared: list[str] | None) -> Labelling:
-    """What the user and the preset leave open stays as the corpus was prepared."""
-    made = labelling_of(prepared[0]) if prepared else Labelling(first.config.unit)
-    unit = request.unit or made.unit
+    """What the user and the preset leave open follows the corpus and the starting model."""
+    made = labelling_of(prepared[0]) if prepared else Labelling()
+    unit = request.unit or ("sentence" if made.unit == "sentence" else first.config.unit)
     kept_size = made.oracle_size if unit == made.unit else None
     return Labelling(unit, request.largest_oracle(unit) or kept_size)
 

@@ -97,6 +97,6 @@ def _start_deepspeed(device: torch.device) -> ModuleType:
 
     logging.getLogger("DeepSpeed").setLevel(logging.ERROR)
     warnings.filterwarnings("ignore", r"`torch\.distributed\.\w+` is deprecated", FutureWarning)
-    # This optional extension for CPUs would be compiled at every first start.
-    deepspeed.ops.__compatible_ops__["deepspeed_shm_comm"] = False
+    # Nothing here needs DeepSpeed's extensions, which it would probe for and then compile.
+    deepspeed.ops.__compatible_ops__ = {"deepspeed_shm_comm": False}
     return deepspeed

@@ -10,6 +10,7 @@ import pytest
 
 import eduvl as api
 from eduvl import sample
+from eduvl.pipeline.corpora import Corpus
 from eduvl.training.presets import BART, PRESETS, ROBERTA
 from eduvl.training.request import Request
 
@@ -164,6 +165,13 @@ def test_the_papers_ablations(eduvl, tiny_encoder, tmp_path, options, unit, fixe
     config = config_of(tmp_path)
     assert config["unit"] == unit
     assert config["k_min"] == config["k_max"] == 8 if fixed else config["k_min"] <= 5
+
+
+def test_articles_about_trains_and_tests_are_not_a_data_set(tmp_path):
+    for name in ("train-crash", "test-match", "election", "floods", "budget"):
+        (tmp_path / f"{name}.story").write_text("Words.")
+    training, validation = Corpus.find([str(tmp_path)], "out").splits()
+    assert (len(training.files), validation) == (5, None)
 
 
 def test_only_three_options_change_the_default_of_fine_tuning_fast():

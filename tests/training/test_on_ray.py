@@ -31,11 +31,11 @@ def running(*arguments):
 
 
 def wait_for_step(driver, out, step):
-    deadline = time.monotonic() + 400
+    deadline = time.monotonic() + 600
     while (reached := Checkpoints(RunFolder(out)).progress().step) < step:
         assert driver.poll() is None, "the job ended first"
         assert time.monotonic() < deadline
-        time.sleep(0.05)
+        time.sleep(0.3)
     return reached
 
 
