@@ -62,7 +62,10 @@ def _start(init: Callable[..., object], stack: ExitStack, num_cpus: int | None) 
     # With no dashboard nothing reads these, and on a few cores they cost a share of the work.
     unwatched = {"RAY_enable_metrics_collection": "0", "RAY_task_events_report_interval_ms": "0"}
     with quietly(home), _environment(unwatched):
-        init(num_cpus=num_cpus or usable_cores(), include_dashboard=False, runtime_env=workers)
+        try:
+            init(num_cpus=num_cpus or usable_cores(), include_dashboard=False, runtime_env=workers)
+        except Exception as error:  # Ray raises this very class
+            raise EduvlError(f"Ray did not start; --local needs none. {error}") from error
 
 
 def quietly(home: Path) -> AbstractContextManager[None]:
