@@ -66,9 +66,14 @@ def looped(network, examples):
         ranked = ranked_candidates(example, own.detach().cpu().numpy(), network.config.sizes)
         article = encode(states)
         picks = [labels.nonzero()[:, 0], *(sorted(each.tolist()) for each in ranked)]
-        cosines = [functional.cosine_similarity(article, encode(states[p]), dim=0) for p in picks if len(p)]
+        cosines = [
+            functional.cosine_similarity(article, encode(states[p]), dim=0) for p in picks if len(p)
+        ]
         margins = (torch.stack(cosines[1:]) - torch.stack(cosines[:-1]) + 0.01).relu().mean()
-        total += functional.binary_cross_entropy_with_logits(own, labels, reduction="sum") + 100 * margins
+        total += (
+            functional.binary_cross_entropy_with_logits(own, labels, reduction="sum")
+            + 100 * margins
+        )
     return total
 
 
@@ -94,14 +99,18 @@ def paper(records, batch_size):
     tokenizer = Tokenizer.from_file(str(BUNDLED / "accurate" / TOKENIZER))  # RoBERTa's too
     documents = eduvl.load("fast").segmenter.segment([record.text for record in records])
     examples = [
-        make_example(config, tokenizer, d, r.reference, greedy_oracle(d.texts("edu"), r.reference, 8))
+        make_example(
+            config, tokenizer, d, r.reference, greedy_oracle(d.texts("edu"), r.reference, 8)
+        )
         for d, r in zip(documents, records, strict=True)
     ]
     objective = Objective(network)
     for name, training in (("forward pass and candidates", False), ("training", True)):
         ours = rate(network, lambda batch: objective(batch)["loss"], examples, batch_size, training)
         plain = rate(network, lambda batch: looped(network, batch), examples, batch_size, training)
-        print(f"paper's model, {name}: {ours:.0f} articles/s; looped {plain:.0f}; {ours / plain:.1f}x")
+        print(
+            f"paper's model, {name}: {ours:.0f} articles/s; looped {plain:.0f}; {ours / plain:.1f}x"
+        )
 
 
 def main():

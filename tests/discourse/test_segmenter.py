@@ -68,7 +68,10 @@ def test_units_partition_any_text(text):
 
 
 def test_tokenized_and_natural_text_give_the_same_words():
-    natural, tokenized = "“it wasn’t the mayor’s $5,” he said.", "`` it was n't the mayor 's $ 5 , '' he said ."
+    natural, tokenized = (
+        "“it wasn’t the mayor’s $5,” he said.",
+        "`` it was n't the mayor 's $ 5 , '' he said .",
+    )
     assert scan(natural).key.tolist() == scan(tokenized).key.tolist()
     spelled = {respell(text, scan(text))[0] for text in (natural, tokenized)}
     assert spelled == {"\"it wasn't the mayor's $5,\" he said."}

@@ -5,7 +5,12 @@ import pytest
 import torch
 
 from eduvl.model.examples import Example
-from eduvl.model.losses import binary_cross_entropy, oracle_margin, ranked_candidates, ranking_margin
+from eduvl.model.losses import (
+    binary_cross_entropy,
+    oracle_margin,
+    ranked_candidates,
+    ranking_margin,
+)
 
 SIMILARITIES = torch.tensor([[0.5, 0.7, 0.495]])
 ALL = torch.ones(1, 3)
@@ -33,6 +38,8 @@ def test_missing_candidates_cost_nothing():
 
 
 def test_candidates_cover_every_k_and_are_ranked_by_rouge():
-    example = Example({}, {}, ["the mill closed", "on monday", "rain fell"], "the mill closed on monday")
+    example = Example(
+        {}, {}, ["the mill closed", "on monday", "rain fell"], "the mill closed on monday"
+    )
     ranked = ranked_candidates(example, np.array([3.0, 2.0, 1.0]), range(1, 4))
     assert [each.tolist() for each in ranked] == [[0, 1], [0, 1, 2], [0]]

@@ -25,11 +25,22 @@ from eduvl.summarizer import Summarizer
 from eduvl.summary import SummaryOptions
 
 RECORDS = [json.loads(line) for line in TRAIN.read_text().splitlines()[:4]]
-SMALL = {"hidden_size": 32, "num_hidden_layers": 2, "num_attention_heads": 2, "intermediate_size": 64}
+SMALL = {
+    "hidden_size": 32,
+    "num_hidden_layers": 2,
+    "num_attention_heads": 2,
+    "intermediate_size": 64,
+}
 ENCODERS = {
     "roberta": SMALL | {"max_position_embeddings": 66, "pad_token_id": 0},
     "modernbert": SMALL | {"local_attention": 32, "pad_token_id": 0},
-    "bart": {"d_model": 32, "encoder_layers": 1, "decoder_layers": 1, "encoder_ffn_dim": 64, "decoder_ffn_dim": 64},
+    "bart": {
+        "d_model": 32,
+        "encoder_layers": 1,
+        "decoder_layers": 1,
+        "encoder_ffn_dim": 64,
+        "decoder_ffn_dim": 64,
+    },
 }
 
 
@@ -43,10 +54,20 @@ def create(tmp_path):
     def create(kind="roberta", **settings):
         torch.manual_seed(0)
         folder = tmp_path / "encoder"
-        AutoModel.from_config(AutoConfig.for_model(kind, vocab_size=30_522, **ENCODERS[kind])).save_pretrained(folder)
+        AutoModel.from_config(
+            AutoConfig.for_model(kind, vocab_size=30_522, **ENCODERS[kind])
+        ).save_pretrained(folder)
         tokenizer = Tokenizer.from_file(str(BUNDLED / "fast" / "tokenizer.json"))
-        PreTrainedTokenizerFast(tokenizer_object=tokenizer, cls_token="[CLS]", sep_token="[SEP]").save_pretrained(folder)
-        defaults = {"encoder": str(folder), "window": 192, "document_layers": 1, "k_min": 2, "k_max": 5}
+        PreTrainedTokenizerFast(
+            tokenizer_object=tokenizer, cls_token="[CLS]", sep_token="[SEP]"
+        ).save_pretrained(folder)
+        defaults = {
+            "encoder": str(folder),
+            "window": 192,
+            "document_layers": 1,
+            "k_min": 2,
+            "k_max": 5,
+        }
         return Model.create(ModelConfig(**defaults | settings))
 
     return create
@@ -54,7 +75,13 @@ def create(tmp_path):
 
 def examples_for(model, documents):
     return [
-        make_example(model.config, model.tokenizer, d, r["summary"], greedy_oracle(d.texts(model.config.unit), r["summary"], 5))
+        make_example(
+            model.config,
+            model.tokenizer,
+            d,
+            r["summary"],
+            greedy_oracle(d.texts(model.config.unit), r["summary"], 5),
+        )
         for d, r in zip(documents, RECORDS, strict=True)
     ]
 
@@ -121,10 +148,18 @@ def test_one_batch_can_be_learned(create, documents, head):
 
 @pytest.mark.parametrize(
     "settings",
-    [{}, {"kind": "bart"}, {"kind": "modernbert"}, {"unit": "sentence"}, {"head": "words", "frozen": True, "kind": "bart"}],
+    [
+        {},
+        {"kind": "bart"},
+        {"kind": "modernbert"},
+        {"unit": "sentence"},
+        {"head": "words", "frozen": True, "kind": "bart"},
+    ],
     ids=str,
 )
-def test_a_saved_model_runs_as_a_graph_like_the_plain_network(create, documents, tmp_path, monkeypatch, settings):
+def test_a_saved_model_runs_as_a_graph_like_the_plain_network(
+    create, documents, tmp_path, monkeypatch, settings
+):
     monkeypatch.setattr("eduvl.runtime.engine.cache_folder", lambda: tmp_path)
     model = create(**settings)
     model.save(tmp_path / "model", card="")
@@ -148,7 +183,9 @@ def test_raw_style_with_a_fixed_k_is_top_k(create):
 
 def test_trigram_blocking(create):
     text = "The old mill closed. Rain hit the old mill. Roads flooded badly."
-    (outcome,) = Summarizer.from_model(create(k_min=3, k_max=3)).run([text], ["0"], SummaryOptions("raw"))
+    (outcome,) = Summarizer.from_model(create(k_min=3, k_max=3)).run(
+        [text], ["0"], SummaryOptions("raw")
+    )
     assert outcome.summary.summary.count("old mill") == 1
     assert "Roads flooded" in outcome.summary.summary
 
@@ -166,7 +203,9 @@ def test_expected_matches_clip_repeats():
     chances = np.array([[0.5, 0.25], [0.125, 0]], dtype=np.float32)
     trials = np.array([[True, True], [False, True]])
     pair_chances = np.array([0, 0.5, 0.25], dtype=np.float32)
-    totals = _expected_matches(np.arange(2), trials, np.array([0, 2, 3]), stems, pairs, chances, pair_chances)
+    totals = _expected_matches(
+        np.arange(2), trials, np.array([0, 2, 3]), stems, pairs, chances, pair_chances
+    )
     assert totals.T.tolist() == [[0.875, 0.75, 3], [0.5, 0, 1]]
 
 

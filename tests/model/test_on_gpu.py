@@ -25,4 +25,7 @@ def test_the_gpu_agrees_with_the_cpu():
 def test_a_summary_hardly_depends_on_its_batch():
     gpu = eduvl.load(device="cuda")
     alone = [gpu.summarize([text])[0].summary for text in TEXTS]
-    assert np.sum([each.summary != own for each, own in zip(gpu.summarize(TEXTS), alone, strict=True)]) <= 1
+    assert (
+        np.sum([each.summary != own for each, own in zip(gpu.summarize(TEXTS), alone, strict=True)])
+        <= 1
+    )
