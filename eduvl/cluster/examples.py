@@ -7,11 +7,12 @@ the batches would differ from run to run and with the number of workers.
 import logging
 import pickle
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 import pyarrow as pa
 import ray
-from ray.data import DataContext, TaskPoolStrategy
+from ray.data import DataContext, Dataset, TaskPoolStrategy
 
 from eduvl import storage
 from eduvl.cluster.session import usable_cores
@@ -30,13 +31,13 @@ def store_examples(shards: list[Shard], make: ExampleMaker) -> list[tuple[ray.Ob
     logging.getLogger("ray.data").setLevel(logging.ERROR)
     with DataContext.current(context):
         items = [pickle.dumps(shard) for shard in shards]
-        dataset = ray.data.from_items(items, override_num_blocks=len(items))
+        dataset: Dataset = ray.data.from_items(items, override_num_blocks=len(items))
     if all(storage.is_s3(shard.location) for shard in shards):
         dataset = dataset.map(_read)
     else:  # only this machine is known to have the files, and a head node may offer no CPU
         readers = TaskPoolStrategy(size=min(usable_cores(), len(shards)))
         dataset = dataset.map(_read, compute=readers, num_cpus=0, label_selector=this_node())
-    examples = dataset.map_batches(_make, fn_args=[make], batch_size=None, batch_format="pyarrow")
+    examples = dataset.map_batches(partial(_make, make), batch_size=None, batch_format="pyarrow")
     return [
         (block, row)
         for bundle in examples.materialize().iter_internal_ref_bundles()
@@ -53,7 +54,7 @@ def _read(row: dict[str, bytes]) -> dict[str, bytes]:
     return {"table": pickle.dumps(pickle.loads(row["item"]).read())}
 
 
-def _make(block: pa.Table, make: ExampleMaker) -> pa.Table:
+def _make(make: ExampleMaker, block: pa.Table) -> pa.Table:
     tables = (pickle.loads(value.as_buffer()) for value in block["table"])
     shards = [[pickle.dumps(example) for example in make(table)] for table in tables]
     return pa.table({"examples": pa.array(shards, pa.large_list(pa.large_binary()))})

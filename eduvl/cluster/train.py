@@ -90,18 +90,18 @@ class RayTrainer:
                 ),
             )
             try:
-                error = trainer.fit().return_value
+                result: Any = trainer.fit()
             except TrainingFailedError as failure:
                 raise EduvlError(
                     f"the workers failed {MAX_FAILURES + 1} times; the same command goes on from "
                     f"the last checkpoint. {failure}"
                 ) from failure
-        if error:
-            raise error
+        if result.return_value:
+            raise EduvlError(result.return_value)
 
 
-def _work(config: dict[str, Any]) -> EduvlError | None:
-    """What each worker runs. `Diverged` is returned, not raised: a restart would not cure it."""
+def _work(config: dict[str, Any]) -> Any:
+    """What each worker runs. Returns `Diverged`'s message, since a restart would not cure that."""
     logger = logging.getLogger("eduvl")
     logger.handlers, logger.propagate = [QueueHandler(config["logs"])], False
     logger.setLevel(logging.INFO)
@@ -111,7 +111,7 @@ def _work(config: dict[str, Any]) -> EduvlError | None:
     try:
         plan.train(shards, config["execution"], config["folder"])
     except Diverged as error:
-        return error
+        return str(error)
     return None
 
 

@@ -85,7 +85,7 @@ def _digests(files: Sequence[str]) -> dict[str, Ints]:
 
 
 def _validation(source: dict[str, Ints], drawn: Ints) -> Validation:
-    rows = {}
+    rows: dict[int, prepared.Row] = {}
     for file, digests in source.items():
         if len(wanted := np.flatnonzero(np.isin(digests, drawn))):
             rows |= {row["digest"]: row for row in Shard(file, wanted).read().to_pylist()}

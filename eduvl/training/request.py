@@ -78,11 +78,11 @@ class Request:
             tuned = model.config.name.removesuffix("-tuned") + "-tuned"
             return model.reconfigured(name=self.name or tuned)
         config = dict(self.defaults.model or {})
-        encoder = self.encoder or config["encoder"]
+        encoder = config["encoder"] = self.encoder or config["encoder"]
         for name, layers in self.defaults.document_layers.items():
             if name.rpartition("/")[2] == encoder.rstrip("/").rpartition("/")[2]:
                 config["document_layers"] = layers
         given = {name: getattr(self, name) for name in ("name", "window", "document_layers")}
         config |= {name: value for name, value in given.items() if value is not None}
         torch.manual_seed(self.recipe.seed)
-        return Model.create(ModelConfig(**config | {"encoder": encoder}))
+        return Model.create(ModelConfig(**config))

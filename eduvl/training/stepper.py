@@ -6,6 +6,7 @@ import torch
 from torch import Tensor, nn
 
 from eduvl.model.losses import Objective
+from eduvl.model.network.edu_vl import EduVL
 from eduvl.training.feed import Pass
 from eduvl.training.recipe import Recipe
 from eduvl.training.team import Team
@@ -30,7 +31,7 @@ def set_weights(network: nn.Module, weights: Mapping[str, Tensor]) -> None:
 
 
 class Stepper:
-    def __init__(self, network: nn.Module, recipe: Recipe, team: Team) -> None:
+    def __init__(self, network: EduVL, recipe: Recipe, team: Team) -> None:
         self.recipe, self.team = recipe, team
         self.objective = Objective(network, recipe.rho, recipe.gamma1, recipe.gamma2).eval()
         self.parameters = trained(network)

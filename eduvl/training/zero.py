@@ -12,6 +12,7 @@ import torch
 import torch.distributed as dist
 from torch import Tensor, nn
 
+from eduvl.model.network.edu_vl import EduVL
 from eduvl.training.feed import Pass
 from eduvl.training.recipe import Recipe
 from eduvl.training.stepper import MOMENTS, Stepper, Tensors, set_weights
@@ -22,9 +23,7 @@ BUCKET = 25_000_000
 
 
 class ZeroStepper(Stepper):
-    def __init__(
-        self, network: nn.Module, recipe: Recipe, team: Team, stage: int, passes: int
-    ) -> None:
+    def __init__(self, network: EduVL, recipe: Recipe, team: Team, stage: int, passes: int) -> None:
         # Stage 3 leaves each worker a slice of every weight, and validation needs them whole.
         super().__init__(copy.deepcopy(network) if stage == 3 else network, recipe, team)
         self._network, self._stage = network, stage
