@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Self
 import numpy as np
 
 from eduvl.discourse import Segmenter, is_english, load_segmenter, rejection_reason
-from eduvl.document import Article, Document, Floats, Unit
+from eduvl.document import Article, Document, Floats, Segmented, Unit
 from eduvl.errors import UsageError
 from eduvl.model import perceptron
 from eduvl.model.config import KIND
@@ -193,7 +193,7 @@ class Summarizer:
 
 
 def _text(article: Article) -> str:
-    return getattr(article, "text", article)  # type: ignore[return-value]
+    return article.text if isinstance(article, Segmented) else article
 
 
 def _reason(article: Article) -> str | None:

@@ -1,10 +1,15 @@
 """What the segmenter's network sees of each word: rows of one hashed embedding table."""
 
+from typing import Any, TypeAlias
+
 import numpy as np
 
 from eduvl.discourse.spelling import spaced
 from eduvl.discourse.words import Gap, Shape
 from eduvl.document import Ints, Words
+
+Array: TypeAlias = Any
+"""Of NumPy at inference, and of PyTorch in training."""
 
 WORD_ROWS = 32_768
 SUFFIX_ROWS = 4_096
@@ -15,7 +20,7 @@ MAX_REACH = 6
 """How many EDUs away a head may be."""
 
 
-def look(shape: Ints, spacing: Ints) -> Ints:
+def look(shape: Array, spacing: Array) -> Array:
     """The row for a Shape after no space (0), a space (1) or a paragraph break (2)."""
     return LOOK_START + 3 * shape + spacing
 

@@ -40,7 +40,7 @@ def is_english(document: Document) -> bool:
         return False
     keys, shapes = document.words.key[:_SAMPLE_WORDS], document.words.shape[:_SAMPLE_WORDS]
     lower = keys[shapes == Shape.LOWER]
-    english = np.count_nonzero(has(kinds_of(keys), Kind.FUNCTION))
+    english = int(has(kinds_of(keys), Kind.FUNCTION).sum())
     # "van" and "de" between capitals are parts of names.
     named = shifted(shapes == Shape.TITLE, -1) & shifted(shapes == Shape.TITLE, 1)
     foreign = np.count_nonzero(_foreign_of(keys[(shapes == Shape.LOWER) & ~named]))

@@ -14,6 +14,8 @@ from numpy.typing import NDArray
 
 from eduvl.document import Ints, Words
 
+Points = NDArray[np.uint32]
+
 
 class Shape(IntEnum):
     LOWER = 0
@@ -44,7 +46,7 @@ MAX_WORD = 40
 """A longer run of letters is cut, so that no one word can outgrow a model's input."""
 
 
-def code_points(text: str) -> NDArray[np.uint32]:
+def code_points(text: str) -> Points:
     return np.frombuffer(text.encode("utf-32-le", "surrogatepass"), dtype=np.uint32)
 
 
@@ -138,7 +140,7 @@ def _word_end(kinds: Ints, folded: Ints, start: int) -> tuple[int, int]:
 
 
 @njit(cache=True, nogil=True)
-def _mark_end(points: Ints, kinds: Ints, folded: Ints, start: int) -> tuple[int, int, int]:
+def _mark_end(points: Points, kinds: Ints, folded: Ints, start: int) -> tuple[int, int, int]:
     """The end, shape and plain form of the mark at `start`. A repeated mark is one word."""
     size = len(points)
     end, plain, shape = start + 1, folded[start], Shape.MARK.value
@@ -168,7 +170,7 @@ def _mark_end(points: Ints, kinds: Ints, folded: Ints, start: int) -> tuple[int,
 
 
 @njit(cache=True, nogil=True)
-def _scan(points: Ints, kinds: Ints, folded: Ints) -> Ints:
+def _scan(points: Points, kinds: Ints, folded: Ints) -> Ints:
     """One row for each field of `Words`."""
     words = np.empty((len(points), 7), dtype=np.int64)
     count, position, spaces, lines = 0, 0, 0, 2
@@ -190,7 +192,6 @@ def _scan(points: Ints, kinds: Ints, folded: Ints) -> Ints:
             stem = _hash(folded, position, _stem_end(folded, position, end))
             suffix = _hash(folded, max(position, end - 3), end)
         gap = min(lines + 1, 3) if lines else min(spaces, 1)
-        for column, value in enumerate((position, end, key, stem, suffix, shape, gap)):
-            words[count, column] = value
+        words[count] = position, end, key, stem, suffix, shape, gap
         count, position, spaces, lines = count + 1, end, 0, 0
     return words[:count].T.copy()

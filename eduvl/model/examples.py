@@ -54,7 +54,7 @@ def make_example(
         "labels": ((labels + overlap) / 2).astype(np.float32),
         "usage": np.column_stack([uses, pairs]),
         "word_weights": (content / np.sqrt(np.bincount(reading.stems)[reading.stems])).astype("f"),
-        "log_length": np.log([max(1, np.count_nonzero(wanted))], dtype=np.float32),
+        "log_length": np.log([max(1, int(np.count_nonzero(wanted)))], dtype=np.float32),
     }
     # Most of an example's memory, and of the time that it takes to reach a GPU.
     return Example(reading.arrays | {"features": reading.arrays["features"].astype("i")}, targets)

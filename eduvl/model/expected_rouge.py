@@ -58,7 +58,7 @@ def _means(groups: Ints, values: Floats) -> Floats:
         counts[group, 0] += 1
         for column in range(values.shape[1]):
             sums[group, column] += values[row, column]
-    return sums / np.maximum(counts, np.float32(1))
+    return (sums / np.maximum(counts, 1)).astype(np.float32)
 
 
 @njit(cache=True, nogil=True)

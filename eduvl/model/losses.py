@@ -90,7 +90,8 @@ class Objective(nn.Module):
                 own[candidate, column] = 1
         oracle = targets["labels"].long().unsqueeze(-1)
         columns = torch.cat([oracle, torch.from_numpy(members).to(oracle.device)], -1)
-        (cosines,) = self.network.head.similarity(units, targets["unit_mask"], columns)
+        similarity = self.network.get_submodule("head.similarity")
+        (cosines,) = similarity(units, targets["unit_mask"], columns)
         filled = columns.amax(1)
         valid, has_oracle = filled[:, 1:], filled[:, :1]
         return (

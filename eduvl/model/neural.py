@@ -78,7 +78,7 @@ class NeuralScorer:
             example = units.comparison(Candidates(edus, edus[None] >= 0, units.scores))
             scorer.similarity = OnnxEngine(
                 f"similarity-{folder.hash}",
-                lambda: model().network.head.similarity,
+                lambda: model().network.get_submodule("head.similarity"),
                 example,
                 threads,
             )

@@ -65,8 +65,8 @@ def export(module: nn.Module, example: Mapping[str, np.ndarray], path: Path) -> 
     shared = {id(weight): weight for weight in module.parameters()}
     module = copy.deepcopy(module, shared).eval()
     for parent in list(module.modules()):
-        if hasattr(parent, "set_attn_implementation"):
-            parent.set_attn_implementation("eager")  # It traces to fewer operations.
+        if set_attention := getattr(parent, "set_attn_implementation", None):
+            set_attention("eager")  # It traces to fewer operations.
         for name, child in parent.named_children():
             if type(child) is nn.Linear and child.weight.numel() >= MIN_QUANTIZED_WEIGHTS:
                 setattr(parent, name, Int8Linear(child))

@@ -35,7 +35,8 @@ class Budget(NamedTuple):
 
     def admits_lengths(self, lengths: Floats) -> Flags:
         """For [..., 2] characters and words, which count a space before the first word too."""
-        return (lengths <= ((self.chars or np.inf) + 1, self.words or np.inf)).all(axis=-1)
+        limits = (self.chars or np.inf) + 1, self.words or np.inf
+        return np.asarray((lengths <= limits).all(axis=-1))
 
 
 class Choice(NamedTuple):

@@ -85,7 +85,7 @@ class Prose:
     def stops_touch(self) -> bool:
         """Whether full stops follow their words without a space, as in natural text."""
         gaps = self.document.words.gap[has(self.kinds, Kind.PERIOD)]
-        return self.cased and np.count_nonzero(gaps) < len(gaps) / 2
+        return self.cased and int(np.count_nonzero(gaps)) < len(gaps) / 2
 
     def edus_of(self, sentence: int) -> range:
         return range(self._first_edus[sentence], self._first_edus[sentence + 1])

@@ -9,7 +9,8 @@ from eduvl.selection.menu import Budget, Menu
 
 def top_k(appraisal: Appraisal, menu: Menu) -> list[Candidates]:
     """The paper's candidates: the best unit, the best two, and so on, skipping blocked ones."""
-    state, trials = np.zeros(len(menu.edus), dtype=bool), []
+    state = np.zeros(len(menu.edus), dtype=bool)
+    trials: list[Flags] = []
     scores = menu.moves @ appraisal.scores[menu.edus] / menu.moves.sum(axis=1)
     for move in menu.moves[np.argsort(-scores, kind="stable")]:
         if len(trials) < appraisal.sizes[-1] and not menu.clashes[move][:, state].any():
@@ -38,9 +39,8 @@ def _grow(appraisal: Appraisal, menu: Menu, budget: Budget, needy: Flags) -> lis
     path: list[int] = []
     while True:
         trials = _allowed(states, menu, budget, needy)
-        sizes = appraisal.size(menu.edus, trials)
         if steps:
-            trials, sizes = (each[sizes < appraisal.sizes.stop] for each in (trials, sizes))
+            trials = trials[appraisal.size(menu.edus, trials) < appraisal.sizes.stop]
         if len(trials) == 0:
             return steps
         worth = appraisal.worth(menu.edus, trials, path)

@@ -42,7 +42,9 @@ class Encoder(nn.Module):
 
 
 def pretrained_encoder(config: ModelConfig) -> Encoder:
-    depth = {"num_hidden_layers": config.encoder_layers} if config.encoder_layers else {}
+    depth: dict[str, Any] = {}
+    if config.encoder_layers:
+        depth["num_hidden_layers"] = config.encoder_layers
     try:
         network = AutoModel.from_pretrained(
             config.encoder, dtype=torch.float32, use_safetensors=True, **depth

@@ -71,7 +71,10 @@ def new_student(teacher: Teacher) -> SegmenterNetwork:
     """It starts from the teacher's vectors for whole words."""
     student = SegmenterNetwork(WIDTH, DILATIONS, dropout=0.05)
     vectors = teacher.encoder.get_input_embeddings().weight.detach().cpu()
-    spelled = (teacher.tokenizer.decode([token]).strip().lower() for token in range(len(vectors)))
+    spelled = (
+        teacher.tokenizer.backend_tokenizer.decode([token]).strip().lower()
+        for token in range(len(vectors))
+    )
     # Where several tokens spell one word, the earliest is the commonest.
     pairs = reversed(list(zip(spelled, vectors, strict=True)))
     start_from_vectors(
