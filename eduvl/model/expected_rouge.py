@@ -15,8 +15,9 @@ from eduvl.model.config import ModelConfig
 from eduvl.model.inputs import Reading
 from eduvl.model.units import UnitAppraisal, sigmoid
 
-PAIR_WEIGHT = 1.0
-LENGTH_SCALE = 1.0
+# Chosen on CNN/DM validation articles. The scale also favours the shorter of two equal summaries.
+PAIR_WEIGHT = 0.5
+LENGTH_SCALE = 0.85
 
 
 class ExpectedRouge(UnitAppraisal):

@@ -8,7 +8,7 @@ from typing import NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 from safetensors import SafetensorError
-from safetensors.numpy import load_file, save_file
+from safetensors.numpy import load_file, save
 
 from eduvl.document import Document, Flags, Floats, Ints, Unit
 from eduvl.errors import UsageError
@@ -120,7 +120,7 @@ class Perceptron:
 
     def save(self, folder: Path) -> None:
         arrays = {"weights": self.weights, "stems": self.idf.stems, "idf": self.idf.values}
-        save_file(arrays, folder / WEIGHTS)
+        (folder / WEIGHTS).write_bytes(save(arrays))
         settings = ("name", "unit", "size", "segmenter")
         write_config(folder, KIND, {name: getattr(self, name) for name in settings})
 

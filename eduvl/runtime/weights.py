@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 import torch
-from safetensors.torch import load_file, save_file
+from safetensors.torch import load_file, save
 from torch import Tensor
 
 _SCALE = "::scale"
@@ -21,7 +21,7 @@ def save_weights(weights: Mapping[str, Tensor], path: Path, int8: bool = False) 
                 scale = stored[name + _SCALE] = weight.abs().amax(1, True).clamp_min(1e-8) / 127
                 weight = (weight / scale).round().to(torch.int8)
         stored[name] = weight
-    save_file(stored, path)
+    path.write_bytes(save(stored))  # `save_file` would make it readable by its owner alone
 
 
 def load_weights(path: Path) -> dict[str, Tensor]:
