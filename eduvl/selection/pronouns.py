@@ -4,7 +4,7 @@ from eduvl.document import Tag
 from eduvl.selection.prose import FINITE, Prose, Sentence
 
 _PERSONAL = frozenset(["he", "she", "they", "his", "her", "their", "him", "them"])
-_POINTING = frozenset(["it", "its", "this", "that", "these", "those", "such", "both"])
+_POINTING = frozenset(["it", "its", "this", "that", "these", "those", "such", "both", "others"])
 _TIMES = frozenset(["week", "month", "year", "morning", "evening", "weekend", "season", "summer"])
 _NOUNS = (Tag.PROPN, Tag.NOUN)
 _LOOK_BACK = 4

@@ -77,7 +77,7 @@ def _dateline(sentence: Sentence) -> int:
         agency = re.search(rf"\(\s?(?:{_AGENCY})\s?\)", match[0], re.IGNORECASE)
         if agency and (match[0].rstrip()[-1] != ")" or not head[match.end() :].startswith(" ")):
             return match.end()
-    elif not (match[1].split(",")[0].isupper() or _NAME_TAGS.issuperset(sentence.tags[:size])):
+    elif not _names_place(match[1], sentence.tags[:size]):
         return 0
     # "Okoro: We will appeal" names a speaker, and "Okoro -- who lost -- will appeal" a subject.
     rest = head[match.end() :].lstrip()
@@ -87,6 +87,12 @@ def _dateline(sentence: Sentence) -> int:
     aside = rest[:1].islower() and not head.islower()
     late = match.re is _PLAIN_DATELINE and sentence.index > (1 if ":" in match[0] else 3)
     return 0 if speech or aside or late else match.end()
+
+
+def _names_place(label: str, tags: list[int]) -> bool:
+    """Unlike "Police:", which is the source of what follows."""
+    capitals = label.split(",")[0].isupper() or label.istitle()
+    return Tag.PROPN in tags and (capitals or _NAME_TAGS.issuperset(tags))
 
 
 def standing(prose: Prose, sentence: Sentence, start: int) -> Standing:
