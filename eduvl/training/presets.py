@@ -90,9 +90,10 @@ PRESETS = {
             "head": "words",
             "frozen": True,
             "read_layers": (8, 12),
+            "head_from": "fast",
             "document_layers": 2,
         },
-        recipe=Recipe(batch_size=8, head_rate=1e-3, dropout=True, int8=True),
+        recipe=Recipe(epochs=2, batch_size=8, head_rate=7e-4, dropout=True, int8=True),
         k=(1, 16),
     ),
 }

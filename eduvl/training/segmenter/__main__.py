@@ -27,7 +27,7 @@ def train(
     gum: Gum,
     news: Annotated[list[str], typer.Argument(help="Articles for the teacher to label.")],
     out: Annotated[Path, typer.Option()],
-    articles: Annotated[int, typer.Option(help="How many to take from each input.")] = 1_000,
+    articles: Annotated[int, typer.Option(help="How many to take from each input.")] = 1_500,
     teacher: str = SegmenterRecipe.teacher,
     teacher_epochs: int = SegmenterRecipe.teacher_epochs,
     teacher_rate: float = SegmenterRecipe.teacher_rate,
