@@ -27,6 +27,14 @@ class Page:
     values: Row = field(default_factory=dict)  # what options may name: title, url, date...
 
 
+class Cut(NamedTuple):
+    """A place between two records, and all that a reader must know to go on from there."""
+
+    offset: int
+    position: int  # no entry before it has this or a higher one, and none after it a lower one
+    state: int  # the reader's own
+
+
 class Entry(NamedTuple):
     position: int
     # Costly work is left as a function, so that a part can pass over other parts' entries.

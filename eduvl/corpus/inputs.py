@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import IO, NamedTuple
 
 from eduvl import storage
-from eduvl.corpus.entries import Entry
+from eduvl.corpus.entries import Cut, Entry
 from eduvl.corpus.fields import Fields
 from eduvl.corpus.formats import entries_of
 from eduvl.corpus.formats.detect import is_hidden
@@ -40,12 +40,12 @@ class InputFile(NamedTuple):
         ) as stream:
             yield stream
 
-    def entries(self, fields: Fields) -> Iterator[Entry]:
+    def entries(self, fields: Fields, cut: Cut | None = None) -> Iterator[Entry]:
         if self.hidden:
             yield Entry(1, EmptyFile(self.name, "hidden file"), 0)
             return
         with self.open() as stream:
-            yield from entries_of(Source(self.name, stream), fields)
+            yield from entries_of(Source(self.name, stream), fields, cut)
 
 
 def find_files(inputs: Inputs) -> Iterator[InputFile]:

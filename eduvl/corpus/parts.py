@@ -3,21 +3,19 @@
 Reading the parts in order gives exactly what `read` gives, wherever the cuts fall.
 """
 
-import hashlib
-import json
 import math
 from collections.abc import Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from dataclasses import asdict, dataclass
-from functools import cached_property
-from itertools import islice, pairwise
+from contextlib import suppress
+from dataclasses import asdict, dataclass, replace
+from itertools import islice, pairwise, takewhile
 from pathlib import Path
 from typing import IO, Any, Literal
 
 from eduvl.corpus.convert import convert
-from eduvl.corpus.entries import TYPICAL_BYTES, Entry
+from eduvl.corpus.entries import TYPICAL_BYTES, BadData, Cut, Entry
 from eduvl.corpus.fields import Fields
-from eduvl.corpus.formats import entries_of, json_lines
+from eduvl.corpus.formats import entries_of, json_document, json_lines, table
 from eduvl.corpus.formats.detect import detect, is_packed
 from eduvl.corpus.inputs import STDIN, InputFile
 from eduvl.corpus.reading import OnEmpty, items_of
@@ -34,6 +32,8 @@ MAX_PASSES = 64
 _SAMPLE_BYTES = 2 << 20
 _USUAL_EXPANSION = 3
 _THREADS = 8
+_SCANS = {"table": table.cuts, "json_document": json_document.cuts}
+_LONGEST_STRIDE = 1 << 20
 
 
 @dataclass(frozen=True)
@@ -42,17 +42,12 @@ class Part:
 
     files: tuple[InputFile, ...]
     text_bytes: int  # an estimate
-    unit: Literal["files", "bytes", "rows", "entries"] = "files"
+    unit: Literal["files", "bytes", "rows", "entries", "positions"] = "files"
     start: int = 0
     stop: int | None = None
     line: int = 1  # the number of the first line in a range of bytes
-
-    @cached_property
-    def name(self) -> str:
-        """The same for the same range of the same versions of the same files."""
-        files = [(file.location, file.version) for file in self.files]
-        identity = json.dumps([files, self.unit, self.start, self.stop])
-        return hashlib.sha256(identity.encode()).hexdigest()[:20]
+    offset: int = 0  # with `state`, the cut at which a range of positions begins
+    state: int = 0
 
     def to_dict(self) -> dict[str, Any]:
         return asdict(self)
@@ -95,6 +90,12 @@ def _entries(part: Part, fields: Fields) -> Iterator[Entry]:
             yield from islice(file.entries(fields), part.start, part.stop)
         return
     (file,) = part.files
+    if part.unit == "positions":
+        rest = file.entries(
+            fields, Cut(part.offset, part.start, part.state) if part.start else None
+        )
+        yield from takewhile(lambda entry: entry.position < (part.stop or math.inf), rest)
+        return
     with file.open() as stream:
         if part.unit == "bytes":
             stream.seek(part.start)
@@ -135,6 +136,9 @@ def _split(file: InputFile, fields: Fields, part_bytes: int) -> list[Part]:
         kind = detect(source, fields)
         if kind == "json_lines" and source.encoding.startswith("utf-8"):
             return list(_byte_ranges(file, stream, part_bytes))
+        if kind in _SCANS and source.encoding.startswith("utf-8"):
+            cuts = _SCANS[kind](source, fields, min(part_bytes // 16 + 1, _LONGEST_STRIDE))
+            return list(_position_ranges(file, cuts, part_bytes))
         if kind == "parquet":
             from eduvl.corpus.formats import parquet
 
@@ -158,15 +162,28 @@ def _byte_ranges(file: InputFile, stream: IO[bytes], part_bytes: int) -> Iterato
         start, line = stop, line + breaks
 
 
+def _position_ranges(file: InputFile, cuts: Iterator[Cut], part_bytes: int) -> Iterator[Part]:
+    step = file.size / math.ceil(file.size / part_bytes)
+    part = Part((file,), file.size, "positions")
+    with suppress(BadData):  # the last part meets the same fault, and rejects it
+        for offset, position, state in cuts:
+            if offset - part.offset >= step and position > max(part.start, 1):
+                yield replace(part, text_bytes=offset - part.offset, stop=position)
+                part = Part((file,), file.size - offset, "positions", position)
+                part = replace(part, offset=offset, state=state)
+    yield part
+
+
 def _estimate(source: Source, file_size: int, fields: Fields) -> tuple[int, int]:
     """The file's entries and their size, from its start. An error only makes the parts uneven."""
-    count = size = consumed = 0
+    count = size = sampled = consumed = 0
     for entry in entries_of(source, fields):
         # Readers read ahead. When one comes back for more, it has used what it had.
-        if size > _SAMPLE_BYTES and source.consumed > consumed:
+        if sampled > _SAMPLE_BYTES and source.consumed > consumed:
             return count * file_size // consumed, size * file_size // consumed
         count += 1
-        size += max(entry.size, TYPICAL_BYTES // 4)
+        sampled += max(entry.size, TYPICAL_BYTES // 4)
+        size += entry.size if callable(entry.content) else convert(entry, fields).item.size
         consumed = source.consumed
     return count, size
 

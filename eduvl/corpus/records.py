@@ -1,9 +1,11 @@
 """What reading gives."""
 
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, ClassVar
 
 from eduvl.document import Article, Segmented, Span
+
+_OVERHEAD = 500  # what a record costs apart from its text. A job's shards are cut by this
 
 
 @dataclass(frozen=True)
@@ -24,6 +26,12 @@ class Record:
             return self.text
         return Segmented(self.text, self.sentences, self.edus)
 
+    @property
+    def size(self) -> int:
+        """The measure of work, in plans and shards alike."""
+        values = (self.text, self.reference, *self.keep.values())
+        return _OVERHEAD + sum(len(value) for value in values if isinstance(value, str | bytes))
+
 
 @dataclass(frozen=True)
 class Reject:
@@ -33,6 +41,7 @@ class Reject:
     position: int
     reason: str
     id: str = ""
+    size: ClassVar = _OVERHEAD
 
 
 @dataclass(frozen=True)
@@ -41,3 +50,4 @@ class EmptyFile:
 
     file: str
     reason: str
+    size: ClassVar = 0

@@ -109,6 +109,11 @@ class Source(io.RawIOBase):
         self._pending = self._pending[count:]
         return count
 
+    def skip_to(self, offset: int) -> None:
+        """In a plain file. Later chunks end where they would have, so limits fall as they would."""
+        self.consumed = self._stream.seek(offset - offset % CHUNK)
+        self._pending = memoryview(self._pull(CHUNK))[offset % CHUNK :]
+
     def chunks(self) -> Iterator[bytes]:
         return iter(lambda: self.read(CHUNK) or b"", b"")
 

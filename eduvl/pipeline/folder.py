@@ -20,7 +20,9 @@ from eduvl.pipeline.plan import Task, dump_plan, load_plan
 from eduvl.pipeline.shards import REJECTED, Marker, Result
 from eduvl.pipeline.stage import Job
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+"""A plan of version 1 has no ranges of positions, and is otherwise the same."""
+
 SUCCESS = "_SUCCESS"
 MANIFEST = "_job/job.json"
 _PLAN = "_job/plan.jsonl.gz"
@@ -153,9 +155,9 @@ class JobFolder:
         if content is None:
             return None
         stored = self._parse(MANIFEST, content)
-        if (version := stored.get("format_version")) != FORMAT_VERSION:
+        if (version := stored.get("format_version")) not in range(1, FORMAT_VERSION + 1):
             raise UsageError(
-                f"{self.location} has job format {version}, and this eduvl reads format "
+                f"{self.location} has job format {version}, and this eduvl reads formats up to "
                 f"{FORMAT_VERSION}; choose another --out"
             )
         return stored

@@ -71,7 +71,7 @@ def extend_plan(planned: list[Task], files: Iterable[InputFile], fields: Fields)
 
 
 def _in_one_pass(parts: Iterable[Part], fields: Fields) -> Iterator[Part]:
-    """Joins the parts of a stream that has no costly step, such as extracting a page, to share out.
+    """Joins the parts of a compressed stream, unless they share out the extraction of pages.
 
     Each of them would parse all that comes before it, and one reader can feed hundreds of workers.
     """

@@ -20,7 +20,6 @@ from eduvl.pipeline.stage import Job
 from eduvl.report.totals import cause
 
 REJECTED = "rejected"
-_ITEM_BYTES = 500  # what a record costs apart from its text
 
 
 @dataclass
@@ -86,18 +85,11 @@ def cut(task: Task, fields: Fields) -> Iterator[Shard]:
             began = time.perf_counter()
         shard.items.append(writable(item))
         shard.marker.read += 1
-        shard.marker.text_bytes += _size(item)
+        shard.marker.text_bytes += item.size
     shard.marker.last, shard.marker.empty_files = True, empty_files
     shard.marker.seconds["read"] = time.perf_counter() - began
     if shard.marker.index not in task.done:
         yield shard
-
-
-def _size(item: Record | Reject) -> int:
-    if isinstance(item, Reject):
-        return _ITEM_BYTES
-    values = (item.text, item.reference, *item.keep.values())
-    return _ITEM_BYTES + sum(len(value) for value in values if isinstance(value, str | bytes))
 
 
 class ShardWorker:

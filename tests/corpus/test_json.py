@@ -4,7 +4,7 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from eduvl.corpus.formats import json_document, json_lines
+from eduvl.corpus.formats import json_lines, json_scanner
 
 ROWS = [{"id": "1", "text": "Café “one”."}, {"id": "2", "text": 'Two, ] } " \\'}]
 LINES = "".join(json.dumps(row, ensure_ascii=False) + "\n" for row in ROWS)
@@ -108,7 +108,7 @@ def test_an_error_page_is_not_taken_for_the_dump(load):
 
 
 def test_a_reply_too_large_to_hold_is_streamed(load, monkeypatch):
-    monkeypatch.setattr(json_document, "MAX_RECORD_BYTES", 100_000)
+    monkeypatch.setattr(json_scanner, "MAX_RECORD_BYTES", 100_000)
     rows = [{"id": str(number), "text": '\\"' * 333} for number in range(500)]
     reply = {"count": 500, "reply": {"docs": rows, "links": [{"next": None}]}, "more": ROWS}
     assert pairs(load("a.json", json.dumps(reply))) == rows + ROWS

@@ -1,4 +1,5 @@
 import datetime
+import gzip
 import io
 import json
 import os
@@ -13,12 +14,15 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from eduvl import storage
-from eduvl.corpus import Fields
+from eduvl.corpus import Fields, find_files
 from eduvl.errors import EduvlError, UsageError
 from eduvl.pipeline import tables
 from eduvl.pipeline.dates import expand_dates
 from eduvl.pipeline.job import estimate_job
+from eduvl.pipeline.ledger import Ledger
+from eduvl.pipeline.plan import extend_plan
 from eduvl.pipeline.runner import LocalRunner
+from eduvl.pipeline.shards import cut
 
 
 def test_every_record_is_a_row_or_a_reject(place):
@@ -128,6 +132,44 @@ def test_a_newer_format_is_refused(disk):
         disk.run()
 
 
+def test_a_job_of_format_1_is_resumed_by_its_own_plan(disk):
+    """That format read a table in one part, where a new plan has several."""
+    ids = [f"{number:04d}" for number in range(900)]
+    disk.put("a.csv", ["id,text", *(f"{id},{'x' * 4000}" for id in ids)])
+    [file] = find_files(disk.input)
+    assert len(extend_plan([], [file], Fields())) > 1
+    fields = dict.fromkeys(("text_field", "id_field", "reference_field"))
+    settings = {"keep": [], "segmented": False, "flavour": "plain", "format": "jsonl"} | fields
+    part = {"files": [file], "text_bytes": file.size, "unit": "files"}
+    name = "rows/part-000000-00000.jsonl"
+    stored = {
+        "_job/job.json": {
+            **{"format_version": 1, "folder": "rows", "reports": ["report.json"]},
+            "settings": settings,
+        },
+        "_job/plan.jsonl.gz": {
+            "shard_bytes": 131072,
+            "part": part | {"start": 0, "stop": None, "line": 1},
+        },
+        "_job/shards/part-000000-00000.json": {
+            **{"part": 0, "index": 0, "first": 0, "last": False, "read": 30, "text_bytes": 135000},
+            **{"written": 30, "rejected": 0, "reasons": {}, "empty_files": [], "files": [name]},
+            **{"columns": None, "seconds": {"read": 0.1}, "attempt": 1.0, "elapsed": 0.2},
+            "statistics": {"chars": 120000},
+        },
+    }
+    for path, values in stored.items():
+        line = f"{json.dumps(values)}\n".encode()
+        storage.write_bytes(f"{disk.out}/{path}", gzip.compress(line) if ".gz" in path else line)
+    storage.write_bytes(f"{disk.out}/{name}", tables.json_lines([{"id": id} for id in ids[:30]]))
+    before = disk.shards()
+
+    ids += disk.put_articles("b.jsonl", 3)
+    assert disk.run(format="jsonl").counts == {"read": 903, "written": 903, "rejected": 0}
+    assert [row["id"] for row in disk.lines("rows")] == ids
+    assert disk.shards().items() >= before.items()
+
+
 @pytest.mark.parametrize("outs", [["/monday", "/tuesday"], [""]])
 def test_results_inside_the_input_are_not_read(place, outs):
     ids = place.put_articles("a.jsonl", 3)
@@ -184,6 +226,16 @@ def test_a_dry_run_estimates_and_leaves_nothing(disk):
     assert (estimate.files, estimate.workers) == (1, 1)
     assert estimate.records == pytest.approx(1500, rel=0.05)
     assert [path.name for path in Path(disk.out).parent.iterdir()] == ["dump"]
+
+
+def test_progress_through_a_compressed_file_follows_its_records(disk):
+    unused = random.Random(1).randbytes
+    disk.put_articles("a.jsonl.gz", 600, lambda number: {"html": unused(4000).hex()})
+    [task] = extend_plan([], find_files(disk.input), Fields())
+    markers = [shard.marker for shard in cut(task, Fields())]
+    half = markers[: len(markers) // 2]
+    share_left = Ledger([task], half).bytes_left() / task.text_bytes
+    assert share_left == pytest.approx(1 - sum(marker.read for marker in half) / 600, abs=0.05)
 
 
 def test_kill_9_at_any_moment(place):

@@ -10,7 +10,7 @@ from eduvl.corpus.fields import Fields, plain
 from eduvl.corpus.source import decode
 
 # The faster parsers refuse or alter lone surrogates, integers past 64 bits and NaN.
-_DECODER = json.JSONDecoder(strict=False)
+DECODER = json.JSONDecoder(strict=False)
 _NEXT_VALUE = re.compile(r"[^\s,\ufeff\x1a]")
 _USUAL_LISTS = {"articles", "data", "docs", "hits", "items", "posts", "records", "results", "rows"}
 _MAX_DEPTH = 4
@@ -22,7 +22,7 @@ def parse(data: bytes) -> list[Any]:
     values, index = [], 0
     try:
         while match := _NEXT_VALUE.search(text, index):
-            value, index = _DECODER.raw_decode(text, match.start())
+            value, index = DECODER.raw_decode(text, match.start())
             values.append(value)
     except json.JSONDecodeError as error:
         raise BadData(f"invalid JSON: {error.msg} (character {error.pos + 1})") from None

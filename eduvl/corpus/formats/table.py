@@ -2,13 +2,14 @@
 
 import csv
 import io
+import re
 from collections import deque
 from collections.abc import Iterator
 from itertools import islice
 from operator import itemgetter
 from typing import NamedTuple
 
-from eduvl.corpus.entries import BadData, Entry, Row
+from eduvl.corpus.entries import BadData, Cut, Entry, Row
 from eduvl.corpus.fields import Fields, WrongFields, no_text_field
 from eduvl.corpus.source import MAX_RECORD_BYTES, Source, decode, too_large
 
@@ -19,6 +20,7 @@ _LONGEST_NAME = 200
 _SHORTEST_TEXT = 40
 # Rows are cut as bytes, which this encoding passes through; each cell is then decoded.
 _BYTES = "latin-1"
+_LONE_RETURN = re.compile(r"\r(?!\n)")
 
 csv.field_size_limit(max(csv.field_size_limit(), MAX_RECORD_BYTES))
 
@@ -34,19 +36,17 @@ class _Header(NamedTuple):
             decode(cell.encode(_BYTES), errors="replace").strip().strip('"') for cell in self.cells
         ]
 
+    @property
+    def spaced(self) -> bool:
+        return len(self.cells) > 1 and all(cell.startswith(" ") for cell in self.cells[1:])
+
 
 _Ranked = tuple[tuple[bool, int, int], _Header]
 
 
-def read(source: Source, fields: Fields) -> Iterator[Entry]:
-    source = source.narrow()
-    header = _find_header(source.head.removeprefix(b"\xef\xbb\xbf").decode(_BYTES), fields)
+def read(source: Source, fields: Fields, cut: Cut | None = None) -> Iterator[Entry]:
+    header, lines = _open(source.narrow(), fields, cut)
     names = header.names
-    if any(fields.is_text(name) and names.count(name) > 1 for name in names):
-        raise WrongFields(f"ambiguous text field: two columns have one name in {', '.join(names)}")
-    lines = _Lines(source)
-    for _ in range(header.line):
-        next(lines)
     for number, cells in _rows(lines, header):
         if isinstance(cells, BadData):
             yield Entry(number, cells, 0)
@@ -55,6 +55,31 @@ def read(source: Source, fields: Fields) -> Iterator[Entry]:
                 yield Entry(number, _row(names, cells), sum(map(len, cells)))
             except BadData as error:
                 yield Entry(number, error, 0)
+
+
+def cuts(source: Source, fields: Fields, stride: int) -> Iterator[Cut]:
+    """A pattern passes over sound rows, and the parser takes whatever that leaves of a stride."""
+    header, lines = _open(source.narrow(), fields)
+    comma, indent = re.escape(header.delimiter), " *+" * header.spaced
+    cell = rf'{indent}(?:"[^"]*+(?:""[^"]*+)*+"|(?!")[^{comma}\r\n]*+)'
+    sound = re.compile(rf"{cell}(?:{comma}{cell})*+(?:\r?\n|\r(?=.))")
+    for _ in _rows(lines, header):
+        if not lines.again:
+            yield Cut(lines.offset, lines.number + 1, int(lines.has_line_breaks))
+            lines.skip(sound, stride)
+
+
+def _open(source: Source, fields: Fields, cut: Cut | None = None) -> "tuple[_Header, _Lines]":
+    header = _find_header(source.head.removeprefix(b"\xef\xbb\xbf").decode(_BYTES), fields)
+    names = header.names
+    if any(fields.is_text(name) and names.count(name) > 1 for name in names):
+        raise WrongFields(f"ambiguous text field: two columns have one name in {', '.join(names)}")
+    if cut:
+        source.skip_to(cut.offset)
+    lines = _Lines(source, cut or Cut(source.tell(), 1, 0))
+    while lines.number < header.line:
+        next(lines)
+    return header, lines
 
 
 def _cell(cell: str) -> str:
@@ -113,43 +138,60 @@ def _find_header(head: str, fields: Fields) -> _Header:
 class _Lines:
     """Remembers the lines of the row being parsed, so that they can be parsed again."""
 
-    def __init__(self, source: Source) -> None:
+    def __init__(self, source: Source, start: Cut) -> None:
         self._stream = io.TextIOWrapper(io.BufferedReader(source), _BYTES, newline="")
-        self._again: deque[str] = deque()
         self._size = 0
+        self.again: deque[str] = deque()
         self.row: list[str] = []
-        self.number = 0
+        self.offset, self.number = start.offset, start.position - 1
+        self.has_line_breaks = bool(start.state)  # in a cell of any row so far
 
     def __iter__(self) -> "_Lines":
         return self
 
     def __next__(self) -> str:
-        line = self._again.popleft() if self._again else self._stream.readline(MAX_RECORD_BYTES + 1)
+        line = self.again.popleft() if self.again else self._readline()
         if not line:
             raise StopIteration
         self.number += 1
         self._size += len(line)
         if len(line) > MAX_RECORD_BYTES:
             while line and line[-1] not in "\r\n":
-                line = self._stream.readline(MAX_RECORD_BYTES)
+                line = self._readline()
         self.row.append(line)
         if self._size > MAX_RECORD_BYTES:
             raise OverflowError
         return line
+
+    def _readline(self) -> str:
+        line = self._stream.readline(MAX_RECORD_BYTES + 1)
+        self.offset += len(line)
+        return line
+
+    def skip(self, row: re.Pattern[str], size: int) -> None:
+        text = self._stream.read(size)
+        self.offset += len(text)
+        rows = end = 0
+        while match := row.match(text, end):
+            rows, end = rows + 1, match.end()
+        lines = text.count("\n", 0, end) + len(_LONE_RETURN.findall(text, 0, end))
+        self.number += lines
+        self.has_line_breaks |= lines > rows
+        self.again.extend(io.StringIO(text[end:] + self._readline(), newline=""))
 
     def start_row(self) -> int:
         self.row, self._size = [], 0
         return self.number + 1
 
     def keep_first(self) -> None:
-        self._again.extendleft(reversed(self.row[1:]))
+        self.again.extendleft(reversed(self.row[1:]))
         self.number -= len(self.row) - 1
 
 
 def _rows(lines: _Lines, header: _Header) -> Iterator[tuple[int, list[str] | BadData]]:
-    spaced = len(header.cells) > 1 and all(cell.startswith(" ") for cell in header.cells[1:])
-    rows = csv.reader(lines, delimiter=header.delimiter, strict=True, skipinitialspace=spaced)
-    has_line_breaks = False
+    rows = csv.reader(
+        lines, delimiter=header.delimiter, strict=True, skipinitialspace=header.spaced
+    )
     while True:
         number = lines.start_row()
         try:
@@ -159,15 +201,13 @@ def _rows(lines: _Lines, header: _Header) -> Iterator[tuple[int, list[str] | Bad
         except OverflowError:
             yield number, too_large()
         except csv.Error:
-            yield number, _recover(lines, header, number, has_line_breaks)
+            yield number, _recover(lines, header, number)
         else:
-            has_line_breaks |= len(lines.row) > 1
+            lines.has_line_breaks |= len(lines.row) > 1
             yield number, cells
 
 
-def _recover(
-    lines: _Lines, header: _Header, number: int, has_line_breaks: bool
-) -> list[str] | BadData:
+def _recover(lines: _Lines, header: _Header, number: int) -> list[str] | BadData:
     """After a stray quote, which may have swallowed the rows below it."""
     cells = lines.row[0].rstrip("\r\n").split(header.delimiter)
     # Most scripts write TSV with no quoting, and a text may well open with a quotation.
@@ -175,7 +215,7 @@ def _recover(
     if unquoted and len(cells) == len(header.cells):
         lines.keep_first()
         return cells
-    if not has_line_breaks:
+    if not lines.has_line_breaks:
         lines.keep_first()
     where = f"lines {number} to {lines.number}" if lines.number > number else "this line"
     return BadData(f"malformed row: a quote is not closed or not doubled in {where}")
