@@ -1,5 +1,6 @@
-"""What the tests share: the real corpora, a real S3 server and a real Ray cluster."""
+"""What the tests share: the command, the real corpora, a real S3 server and a real Ray cluster."""
 
+import json
 import os
 import shutil
 import socket
@@ -7,11 +8,14 @@ import subprocess
 import tempfile
 import time
 import uuid
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
+from typing import NamedTuple
 
 import pytest
 from hypothesis import HealthCheck, settings
+
+from eduvl.cli.app import main
 
 settings.register_profile(
     "seeded",
@@ -45,6 +49,29 @@ def data_dir():
     folder = os.environ.get("EDUVL_DATA")
     _need(folder and Path(folder).is_dir(), "EDUVL_DATA does not name the folder of real corpora")
     return Path(folder)
+
+
+class Run(NamedTuple):
+    status: int
+    out: str
+    err: str
+
+    @property
+    def rows(self):
+        return [json.loads(line) for line in self.out.splitlines()]
+
+
+@pytest.fixture
+def eduvl(capsys):
+    """Runs the command in this process."""
+
+    def run(*arguments):
+        capsys.readouterr()
+        with pytest.raises(SystemExit) as ending:
+            main([str(argument) for argument in arguments])
+        return Run(ending.value.code, *capsys.readouterr())
+
+    return run
 
 
 def _free_ports(count):
@@ -161,6 +188,16 @@ class RayCluster:
     def replace_second(self):
         # Its own folder, as on another machine, or it would unpack uploads over the head's copy.
         self.second = self._add(temp_dir=tempfile.mkdtemp(prefix="", dir=self._scratch.name))
+
+    @contextmanager
+    def logical_gpu(self):
+        """A third node, which claims to have a T4."""
+        folder = tempfile.mkdtemp(prefix="", dir=self._scratch.name)
+        node = self._add(temp_dir=folder, num_gpus=1, resources={"accelerator_type:T4": 1})
+        try:
+            yield
+        finally:
+            self._cluster.remove_node(node)
 
     def shutdown(self):
         self._cluster.shutdown()

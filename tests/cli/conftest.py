@@ -1,32 +1,6 @@
 import json
-from typing import NamedTuple
 
 import pytest
-
-from eduvl.cli.app import main
-
-
-class Run(NamedTuple):
-    status: int
-    out: str
-    err: str
-
-    @property
-    def rows(self):
-        return [json.loads(line) for line in self.out.splitlines()]
-
-
-@pytest.fixture
-def eduvl(capsys):
-    """Runs the command in this process."""
-
-    def run(*arguments):
-        capsys.readouterr()
-        with pytest.raises(SystemExit) as ending:
-            main([str(argument) for argument in arguments])
-        return Run(ending.value.code, *capsys.readouterr())
-
-    return run
 
 
 @pytest.fixture

@@ -2,25 +2,11 @@ import json
 
 import pytest
 
-from eduvl.cli.app import main
-
 
 @pytest.fixture
-def command(capsys):
-    """Runs `eduvl` in this process. Gives the exit status, standard output and standard error."""
-
+def findings(eduvl):
     def run(*arguments):
-        with pytest.raises(SystemExit) as exit:
-            main([str(argument) for argument in arguments])
-        return exit.value.code, *capsys.readouterr()
-
-    return run
-
-
-@pytest.fixture
-def findings(command):
-    def run(*arguments):
-        status, out, err = command(*arguments, "--json")
+        status, out, err = eduvl(*arguments, "--json")
         assert status == 0, err
         return json.loads(out)
 

@@ -5,7 +5,7 @@ from math import log, sqrt
 import numpy as np
 import pytest
 
-import eduvl
+import eduvl as api
 from eduvl.discourse import load_segmenter
 from eduvl.document import Segmented
 from eduvl.model.perceptron import Features, Idf, Layout, Perceptron, max_violation, train
@@ -99,7 +99,7 @@ def test_right_units_come_in_the_order_of_the_summary(document):
     assert aligned_units(document, reference, "sentence") == [2, 0]
 
 
-def test_a_trained_perceptron_is_a_model_folder(findings, command, tmp_path):
+def test_a_trained_perceptron_is_a_model_folder(findings, eduvl, tmp_path):
     data = findings("study", "budgets", VALIDATION, TRAIN, "--train", TRAIN, "--out", tmp_path)
     assert data["counts"]["tested_on"] == len(VALIDATION.read_text().splitlines())
     assert list(data["systems"]) == ["lead", "perceptron", "fast"]
@@ -109,8 +109,8 @@ def test_a_trained_perceptron_is_a_model_folder(findings, command, tmp_path):
 
     for unit in ("edu", "sentence"):
         folder = tmp_path / f"perceptron-{unit}"
-        assert eduvl.load(folder).scorer.weights.tolist() == list(data["weights"][unit].values())
-        status, out, _ = command(
+        assert api.load(folder).scorer.weights.tolist() == list(data["weights"][unit].values())
+        status, out, _ = eduvl(
             "summarize", ARTICLE, "--model", folder, "--max-chars", 200, "--json"
         )
         summary = json.loads(out)
@@ -119,11 +119,11 @@ def test_a_trained_perceptron_is_a_model_folder(findings, command, tmp_path):
         assert len(summary["summary"]) <= 200
 
     (folder / "model.safetensors").write_bytes(b"cut")
-    with pytest.raises(eduvl.UsageError, match="damaged perceptron"):
-        eduvl.load(folder)
+    with pytest.raises(api.UsageError, match="damaged perceptron"):
+        api.load(folder)
 
 
-def test_no_article_is_both_trained_and_tested_on(findings, command):
+def test_no_article_is_both_trained_and_tested_on(findings, eduvl):
     counts = findings("study", "budgets", TRAIN, "--model", "none", "--max-chars", 150)["counts"]
     assert 0 < counts["tested_on"] == counts["used"] - counts["trained_on"] < counts["trained_on"]
-    assert "none is left to test" in command("study", "budgets", TRAIN, "--train", TRAIN)[2]
+    assert "none is left to test" in eduvl("study", "budgets", TRAIN, "--train", TRAIN)[2]

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from rouge_score.rouge_scorer import RougeScorer
 
-import eduvl
+import eduvl as api
 from eduvl import storage
 from eduvl.corpus import read
 from eduvl.discourse import load_segmenter
@@ -65,13 +65,13 @@ def test_one_edu_a_line_can_raise_rouge_l():
     assert whole.score("Shops shut when rain fell.")[3:, 2].tolist() == [60, 100]
 
 
-def test_a_text_file_gives_one_summary_a_line(findings, command, corpus, tmp_path):
+def test_a_text_file_gives_one_summary_a_line(findings, eduvl, corpus, tmp_path):
     lines = tmp_path / "test.hypo"
     lines.write_bytes(b"Rain fell.\r\nresigned <q> the mayor\r\n")
     system = findings("evaluate", corpus, "--system", f"mine={lines}")["systems"]["mine"]
     assert system["rougeLsum"]["f1"] == 100
     lines.write_text("Rain fell.\n")
-    assert "1 lines for 2 articles" in command("evaluate", corpus, "--system", lines)[2]
+    assert "1 lines for 2 articles" in eduvl("evaluate", corpus, "--system", lines)[2]
 
 
 @pytest.mark.parametrize(
@@ -82,8 +82,8 @@ def test_a_text_file_gives_one_summary_a_line(findings, command, corpus, tmp_pat
         ([{"id": "b", "prediction": "A"}], "--system-field"),
     ],
 )
-def test_outputs_that_do_not_match_the_corpus_are_refused(command, jsonl, corpus, rows, message):
-    status, out, err = command("evaluate", corpus, "--system", jsonl("theirs.jsonl", rows))
+def test_outputs_that_do_not_match_the_corpus_are_refused(eduvl, jsonl, corpus, rows, message):
+    status, out, err = eduvl("evaluate", corpus, "--system", jsonl("theirs.jsonl", rows))
     assert (status, out) == (2, "")
     assert message in err
 
@@ -98,19 +98,19 @@ def test_outputs_that_do_not_match_the_corpus_are_refused(command, jsonl, corpus
         (["--style", "nice"], "style must be"),
     ],
 )
-def test_wrong_usage(command, corpus, options, message):
-    status, _, err = command("evaluate", corpus, *options)
+def test_wrong_usage(eduvl, corpus, options, message):
+    status, _, err = eduvl("evaluate", corpus, *options)
     assert status == 2
     assert message in err
 
 
-def test_every_record_is_counted(command, jsonl):
+def test_every_record_is_counted(eduvl, jsonl):
     unusable = [{"text": TEXT, "summary": ""}, {"text": "...", "summary": "A"}]
-    status, out, err = command("study", "oracle", jsonl("a.jsonl", ARTICLES + unusable), "--json")
+    status, out, err = eduvl("study", "oracle", jsonl("a.jsonl", ARTICLES + unusable), "--json")
     counts = {"read": 4, "used": 2, "rejected": 1, "no_reference": 1, "not_drawn": 0}
     assert (status, json.loads(out)["counts"]) == (3, counts)
     assert "record 4: the text has only punctuation" in err
-    assert "--reference-field" in command("study", "oracle", jsonl("b.jsonl", unusable))[2]
+    assert "--reference-field" in eduvl("study", "oracle", jsonl("b.jsonl", unusable))[2]
 
 
 def test_a_sample_depends_on_the_seed_and_not_on_the_order(findings, jsonl):
@@ -125,12 +125,12 @@ def test_a_sample_depends_on_the_seed_and_not_on_the_order(findings, jsonl):
     assert first["statistics"] != pytest.approx(other["statistics"])
 
 
-def test_the_gate_fails_only_the_worse_system(command, jsonl, corpus):
+def test_the_gate_fails_only_the_worse_system(eduvl, jsonl, corpus):
     good = jsonl("good.jsonl", ARTICLES)
     bad = jsonl("bad.jsonl", [{**row, "summary": "Snow."} for row in ARTICLES])
     gate = ["evaluate", corpus, "--system", good, "--system", bad, "--fail-if-worse", "--against"]
-    assert command(*gate, "bad")[0] == 0
-    status, out, err = command(*gate, "good")
+    assert eduvl(*gate, "bad")[0] == 0
+    status, out, err = eduvl(*gate, "good")
     assert status == 1
     assert "bad is worse than good in rouge1" in err
     assert "-100.00 [-100.00, -100.00]" in out
@@ -148,13 +148,13 @@ def test_variants_share_one_model_pass_and_equal_the_api(findings, monkeypatch, 
     assert list(data["systems"]["fast readable edu"]["margins"]) == ["lead3", "fast raw edu"]
 
     texts = [record.text for record in read([str(SAMPLE)])]
-    expected = eduvl.load("fast").summarize(texts, unit="sentence", max_chars=150)
+    expected = api.load("fast").summarize(texts, unit="sentence", max_chars=150)
     rows = map(json.loads, (tmp_path / "evaluation-articles.jsonl").read_text().splitlines())
     found = [row["systems"]["fast readable sentence 150"]["summary"] for row in rows]
     assert found == [each.summary for each in expected]
 
 
-def test_ray_gives_what_one_process_gives(findings, command, on_ray, s3, jsonl, corpus):
+def test_ray_gives_what_one_process_gives(findings, eduvl, on_ray, s3, jsonl, corpus):
     storage.upload_file(TRAIN, f"{s3}/in/train.jsonl")
     local = findings("evaluate", f"{s3}/in", "--local", "--max-chars", 200)
     options = ["--workers", 2, "--max-chars", 200, "--out", f"{s3}/out"]
@@ -162,7 +162,7 @@ def test_ray_gives_what_one_process_gives(findings, command, on_ray, s3, jsonl, 
     assert json.loads(storage.read_bytes(f"{s3}/out/evaluation.json")) == local
 
     outputs = jsonl("theirs.jsonl", ARTICLES[:1])
-    status, _, err = command("evaluate", corpus, "--system", outputs, "--workers", 1)
+    status, _, err = eduvl("evaluate", corpus, "--system", outputs, "--workers", 1)
     assert (status, "no summary for the article" in err) == (2, True)
 
 

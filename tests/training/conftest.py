@@ -1,12 +1,10 @@
 import json
 import tempfile
-from dataclasses import dataclass
 from pathlib import Path
 
 import pytest
 
 from eduvl import sample, storage
-from eduvl.cli.app import main
 
 
 @pytest.fixture(scope="session")
@@ -57,25 +55,6 @@ def tiny_model(new_model, tmp_path_factory):
     folder = tmp_path_factory.mktemp("tiny")
     new_model(head="words").save(folder, "A model for tests.")
     return str(folder)
-
-
-@dataclass
-class Ran:
-    status: int
-    out: str
-    err: str
-
-
-@pytest.fixture
-def eduvl(capsys):
-    """Runs the command in this process."""
-
-    def run(*arguments):
-        with pytest.raises(SystemExit) as exit:
-            main([str(argument) for argument in arguments])
-        return Ran(exit.value.code, *capsys.readouterr())
-
-    return run
 
 
 @pytest.fixture(scope="session")
