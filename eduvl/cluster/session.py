@@ -35,9 +35,12 @@ def ray_session(num_cpus: int | None = None, worker_logs: bool = True) -> Iterat
         level = os.environ.get("RAY_BACKEND_LOG_LEVEL", "fatal")
         stack.enter_context(_environment({"RAY_BACKEND_LOG_LEVEL": level}))
         if address == "local":
-            _start(init, stack, num_cpus)
-        else:
-            _join(init, address)
+            log.info("Starting Ray on this machine.")
+        with _without_lines(b"Set ray log level from environment variable"):
+            if address == "local":
+                _start(init, stack, num_cpus)
+            else:
+                _join(init, address)
         stack.callback(ray.shutdown)
         yield address == "local"
 
@@ -55,7 +58,6 @@ def _join(init: Callable[..., object], address: str) -> None:
 
 
 def _start(init: Callable[..., object], stack: ExitStack, num_cpus: int | None) -> None:
-    log.info("Starting Ray on this machine.")
     home = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="eduvl-")))
     # Workers get the real home back, for their AWS settings and caches.
     workers = {"env_vars": {"HOME": str(Path.home())}}
@@ -96,6 +98,19 @@ def usable_cores() -> int:
 
     allowed = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
     return max(1, min(int(get_num_cpus()), allowed or 1))
+
+
+@contextmanager
+def _without_lines(unwanted: bytes) -> Iterator[None]:
+    """Holds back the process's standard error, which Ray's core writes to past `sys.stderr`."""
+    with tempfile.TemporaryFile("a+b") as held, os.fdopen(os.dup(2), "wb") as real:
+        os.dup2(held.fileno(), 2)
+        try:
+            yield
+        finally:
+            os.dup2(real.fileno(), 2)
+            held.seek(0)
+            real.writelines(line for line in held if unwanted not in line)
 
 
 @contextmanager

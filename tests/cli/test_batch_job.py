@@ -170,6 +170,7 @@ def test_ray_started_by_the_job_stays_on_loopback_and_out_of_the_home_folder(tmp
         timeout=400,
     )
     assert (done.returncode, done.stdout) == (0, ""), done.stderr
+    assert "logging.cc" not in done.stderr
     assert (tmp_path / "out/_SUCCESS").exists()
     assert not list(home.iterdir())
     found = re.findall(r'(?:inet_addr\(|AF_INET6, )"([^"]+)"', trace.read_text())
