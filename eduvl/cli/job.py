@@ -28,7 +28,7 @@ def launch(
     from eduvl.pipeline.progress import duration
     from eduvl.storage import absolute
 
-    runner = _runner(local, workers, device)
+    runner = _runner(local, workers, device, job.stage.gpu_memory)
     if dry_run:
         estimate = estimate_job(job, runner)
         print(
@@ -50,11 +50,11 @@ def conclude(totals: "Totals", max_reject_rate: float) -> None:
         raise typer.Exit(TOO_MANY_REJECTS)
 
 
-def _runner(local: bool, workers: int | None, device: str) -> "Runner":
+def _runner(local: bool, workers: int | None, device: str, gpu_memory: int) -> "Runner":
     if not local:
         from eduvl.cluster.data import RayRunner
 
-        return RayRunner(device, workers)
+        return RayRunner(device, workers, gpu_memory)
     if workers not in (None, 1):
         raise UsageError("--local is one process; leave it out to use --workers")
     from eduvl.pipeline.runner import LocalRunner

@@ -74,7 +74,9 @@ Out = Annotated[
 Local = Annotated[bool, Option("--local", help="Run in this process, without Ray.")]
 Workers = Annotated[
     int | None,
-    Option(metavar="N", min=1, help="Ray workers. By default, one per GPU, or else per core."),
+    Option(
+        metavar="N", min=1, help="Ray workers. By default, as many as the cores and GPUs allow."
+    ),
 ]
 Overwrite = Annotated[
     bool, Option("--overwrite", help="Remove what an earlier job wrote to --out, and start over.")

@@ -17,7 +17,7 @@ from ray.data import ActorPoolStrategy, DataContext, Dataset, TaskPoolStrategy
 from ray.data.exceptions import ExecutionTimeoutError
 
 from eduvl import storage
-from eduvl.cluster.resources import capacity, memory_per_core, require, uses_gpus
+from eduvl.cluster.resources import capacity, gpu_share, memory_per_core, require, uses_gpus
 from eduvl.cluster.session import ray_session, usable_cores
 from eduvl.errors import EduvlError
 from eduvl.pipeline.plan import Task
@@ -35,10 +35,16 @@ _MIN_BUFFER_BYTES = 16 << 20
 
 
 class RayRunner:
-    """`workers` is the most actors to use; by default, all that the cluster has room for."""
+    """`workers` is the most actors to use; by default, all that the cluster has room for.
 
-    def __init__(self, device: str = "auto", workers: int | None = None) -> None:
+    `gpu_memory` is the GiB that one needs on a GPU; by default, each has a GPU to itself.
+    """
+
+    def __init__(
+        self, device: str = "auto", workers: int | None = None, gpu_memory: float = math.inf
+    ) -> None:
         self._device = device
+        self._gpu_memory = gpu_memory
         self._most = workers
         self._shape: dict[str, float] = {"CPU": 1}
 
@@ -48,6 +54,8 @@ class RayRunner:
             if uses_gpus(self._device):
                 self._shape["GPU"] = 1
             require(self._shape, can_grow=not private)
+            if "GPU" in self._shape:
+                self._shape["GPU"] = gpu_share(self._gpu_memory, self._most)
             room = capacity(self._shape)
             if private:
                 self._most = min(self._most or room, room)
@@ -85,7 +93,7 @@ class RayRunner:
 
         readers = len(sources)
         if self._most:
-            readers = self._most * 4 if on_gpus else math.ceil(self._most / 2)
+            readers = self._most * 2 if on_gpus else math.ceil(self._most / 2)
         placement, memory = None, None
         if local_files:  # only this machine is known to have them
             placement = {"ray.io/node-id": ray.get_runtime_context().get_node_id()}
@@ -108,12 +116,13 @@ class RayRunner:
         ).map_batches(
             StageActor,
             fn_constructor_args=[make, "cuda" if on_gpus else "cpu"],
+            batch_size=1,  # a row is a batch already, and Ray wants a size for GPU workers
             batch_format="pyarrow",
             compute=ActorPoolStrategy(
                 min_size=actors, max_size=self._most, max_tasks_in_flight_per_actor=2
             ),
             num_cpus=1,
-            num_gpus=int(on_gpus),
+            num_gpus=self._shape.get("GPU", 0),
         )
         yield from _results(dataset)
 

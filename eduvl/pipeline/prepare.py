@@ -17,7 +17,7 @@ from eduvl.discourse import Segmenter, load_segmenter, rejection_reason, segment
 from eduvl.document import Segmented
 from eduvl.errors import UsageError
 from eduvl.metrics import is_scorable
-from eduvl.pipeline.stage import Job, Output, Worker
+from eduvl.pipeline.stage import SMALL_MODEL_GPU_MEMORY, Job, Output, Worker
 from eduvl.report.encoding import encodable, to_json
 from eduvl.report.totals import Totals
 from eduvl.training import prepared
@@ -29,6 +29,7 @@ class Prepare:
     labelling: Labelling
     folder = "prepared"
     reports = ("report.json",)
+    gpu_memory = SMALL_MODEL_GPU_MEMORY
 
     def settings(self) -> dict[str, Any]:
         made = {"prepared_format": prepared.FORMAT_VERSION, "segmenter": segmenter_hash()}

@@ -10,6 +10,10 @@ from eduvl.corpus import Fields, Record, Reject
 from eduvl.pipeline.tables import Format, Row
 from eduvl.report.totals import Totals
 
+SMALL_MODEL_GPU_MEMORY = 4
+LARGE_MODEL_GPU_MEMORY = 10
+"""GiB for a worker: its CUDA context, weights and largest batch, worked out and not measured."""
+
 
 @dataclass
 class Output:
@@ -37,6 +41,10 @@ class Stage(Protocol):
     @property
     def reports(self) -> tuple[str, ...]:
         """The names of the files that `report` makes."""
+
+    @property
+    def gpu_memory(self) -> int:
+        """The GiB that a worker needs on a GPU, which says how many can share one."""
 
     def settings(self) -> dict[str, Any]:
         """All that the rows depend on, as JSON. A folder is never resumed under other settings."""

@@ -14,14 +14,14 @@ from eduvl import storage
 from eduvl.corpus import Fields, Record
 from eduvl.errors import EduvlError
 from eduvl.pipeline.rows import with_input
-from eduvl.pipeline.stage import Job, Output, Worker
+from eduvl.pipeline.stage import LARGE_MODEL_GPU_MEMORY, SMALL_MODEL_GPU_MEMORY, Job, Output, Worker
 from eduvl.pipeline.tables import Format
 from eduvl.report.build import Report, build_report, load_report
 from eduvl.report.encoding import to_json, to_text
 from eduvl.report.page import render_page
 from eduvl.report.statistics import LEAD_SENTENCES, Statistics
 from eduvl.report.totals import Totals
-from eduvl.runtime.folder import BUNDLED_MODELS, model_name
+from eduvl.runtime.folder import BUNDLED_MODELS, WEIGHTS, open_folder
 from eduvl.summary import SummaryOptions
 
 if TYPE_CHECKING:
@@ -32,6 +32,7 @@ log = logging.getLogger(__name__)
 BATCH = 512
 """Articles whose segmentation is in memory at once."""
 
+_SMALL_WEIGHTS_BYTES = 100 << 20
 _SPANS = pa.list_(pa.list_(pa.int64()))
 _BUDGETS = pa.list_(pa.struct({"max_chars": pa.int64(), "summary": pa.string(), "spans": _SPANS}))
 
@@ -57,10 +58,17 @@ def summarize_job(
     if reporting.compare_to and earlier is None:
         # Not an error, or one failed night would fail every night after it.
         log.warning("There is no report to compare with at %s.", reporting.compare_to)
+    folder = open_folder(model)
+    # A frozen encoder is downloaded, so the folder does not show its size.
+    large = (
+        folder.settings.get("frozen")
+        or (folder.path / WEIGHTS).stat().st_size > _SMALL_WEIGHTS_BYTES
+    )
     stage = Summarize(
         inputs=tuple(map(storage.absolute, inputs)),
         model=model if model in BUNDLED_MODELS else storage.absolute(model),
-        name=model_name(model),
+        name=folder.name,
+        gpu_memory=LARGE_MODEL_GPU_MEMORY if large else SMALL_MODEL_GPU_MEMORY,
         options=options,
         keep=fields.keep,
         reporting=reporting,
@@ -76,6 +84,7 @@ class Summarize:
     inputs: tuple[str, ...]
     model: str
     name: str  # of the model, with its hash
+    gpu_memory: int
     options: SummaryOptions
     keep: tuple[str, ...]
     reporting: Reporting

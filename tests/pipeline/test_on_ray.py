@@ -65,3 +65,13 @@ def test_missing_resources_are_named_before_anything_is_removed(on_ray, disk, mo
     with pytest.raises(UsageError, match="needs 1 x 1 CPU and 1 GPU, but Ray has 4 CPU and 0 GPU"):
         disk.run(RayRunner("cuda"), overwrite=True)
     assert disk.files() == before
+
+
+def test_several_workers_share_a_gpu_and_several_readers_a_table(on_ray, disk):
+    ids = [f"{number:04d}" for number in range(1500)]
+    disk.put("night.csv", ["id,text", *(f'{id},"{"x" * 4000}\nThe end."' for id in ids)])
+    with on_ray.logical_gpu():
+        disk.run(RayRunner(gpu_memory=4))
+    assert disk.ids() == ids
+    assert [len(disk.table()[name].unique()) for name in ("raylet", "pid")] == [1, 2]
+    assert len({name.split("-")[1] for name in disk.shards()}) > 1
