@@ -5,7 +5,7 @@ from typing import Any, ClassVar
 
 from eduvl.document import Article, Segmented, Span
 
-_OVERHEAD = 500  # what a record costs apart from its text. A job's shards are cut by this
+_OVERHEAD = 500  # what a record costs apart from its text
 
 
 @dataclass(frozen=True)

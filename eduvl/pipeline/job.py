@@ -66,7 +66,7 @@ def estimate_job(job: Job, runner: Runner) -> Estimate:
     files = sum(task.files for task in ledger.plan)
     if not (tasks := ledger.pending()):
         return Estimate(files, 0, 0, 0.0)
-    task = replace(max(tasks, key=lambda task: task.text_bytes), done=frozenset())
+    task = replace(max(tasks, key=lambda task: task.text_bytes), done={})
     sample = [shard.marker for shard in islice(cut(task, job.fields), 2 * SHARDS_PER_PART)]
     sampled = sum(marker.text_bytes for marker in sample)
     # The plan knows only the files' sizes; a whole part tells how much of that is text.

@@ -27,7 +27,7 @@ class Ledger:
 
     def pending(self) -> list[Task]:
         return [
-            replace(task, done=frozenset(self._parts[task.number]))
+            replace(task, done={i: m.records for i, m in self._parts[task.number].items()})
             for task in self.plan
             if not self._is_whole(task)
         ]

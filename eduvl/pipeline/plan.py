@@ -6,7 +6,7 @@ import json
 import math
 import tempfile
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import groupby, islice
 
 from eduvl import corpus
@@ -27,7 +27,7 @@ class Task:
     text_bytes: int
     files: int  # that begin in this part
     packed: bytes  # a gzip member with one line of JSON; a stored plan is these, end to end
-    done: frozenset[int] = frozenset()  # shards to pass over
+    done: dict[int, range] = field(default_factory=dict)  # shards to pass over, and their records
 
     @classmethod
     def of(cls, number: int, part: Part, shard_bytes: int) -> "Task":

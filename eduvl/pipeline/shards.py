@@ -47,6 +47,10 @@ class Marker:
         return f"part-{self.part:06d}-{self.index:05d}"
 
     @property
+    def records(self) -> range:
+        return range(self.first, self.first + self.read)
+
+    @property
     def copied(self) -> pa.Schema:
         if self.columns is None:
             return pa.schema([])
@@ -76,12 +80,11 @@ def cut(task: Task, fields: Fields) -> Iterator[Shard]:
     empty_files: list[EmptyFile] = []
     began = time.perf_counter()
     for item in read_part(task.part, fields, empty_files.append):
-        marker = shard.marker
-        if marker.text_bytes >= task.shard_bytes:
+        while _is_full(marker := shard.marker, task):
             marker.seconds["read"] = time.perf_counter() - began
             if marker.index not in task.done:
                 yield shard
-            shard = Shard(Marker(task.number, marker.index + 1, marker.first + marker.read))
+            shard = Shard(Marker(task.number, marker.index + 1, marker.records.stop))
             began = time.perf_counter()
         shard.items.append(writable(item))
         shard.marker.read += 1
@@ -90,6 +93,18 @@ def cut(task: Task, fields: Fields) -> Iterator[Shard]:
     shard.marker.seconds["read"] = time.perf_counter() - began
     if shard.marker.index not in task.done:
         yield shard
+
+
+def _is_full(marker: Marker, task: Task) -> bool:
+    """Finished shards keep their records, even if a new release extracts texts of other lengths."""
+    end = marker.records.stop
+    if marker.index in task.done:
+        return end >= task.done[marker.index].stop
+    if marker.index + 1 in task.done:
+        return end >= task.done[marker.index + 1].start
+    return marker.text_bytes >= task.shard_bytes or any(
+        index > marker.index and records.start <= end for index, records in task.done.items()
+    )
 
 
 class ShardWorker:

@@ -14,7 +14,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from eduvl import storage
-from eduvl.corpus import Fields, find_files
+from eduvl.corpus import Fields, Record, find_files
 from eduvl.errors import EduvlError, UsageError
 from eduvl.pipeline import tables
 from eduvl.pipeline.dates import expand_dates
@@ -63,6 +63,22 @@ def test_a_deleted_shard_is_made_again(disk):
     storage.delete(shards.pop("rows/part-000000-00001.parquet").location)
     disk.run()
     assert (disk.ids(), disk.report()) == (ids, report)
+    assert disk.shards().items() >= shards.items()
+
+
+@pytest.mark.parametrize("size", [1000, 20_000])
+def test_finished_shards_keep_their_records_when_lengths_come_out_otherwise(
+    disk, monkeypatch, size
+):
+    ids = disk.put_articles("a.jsonl", 200)
+    disk.run()
+    shards = disk.shards()
+    for index in (1, 2, 3, 6):
+        storage.delete(shards.pop(f"rows/part-000000-{index:05d}.parquet").location)
+        storage.delete(f"{disk.out}/_job/shards/part-000000-{index:05d}.json")
+    monkeypatch.setattr(Record, "size", size)
+    disk.run()
+    assert disk.ids() == ids
     assert disk.shards().items() >= shards.items()
 
 
