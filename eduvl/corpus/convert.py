@@ -11,10 +11,8 @@ from eduvl.corpus.records import EmptyFile, Record, Reject
 from eduvl.corpus.source import decode
 from eduvl.document import MAX_CHARS, Segmented
 
-_OPENS_HTML = re.compile(
-    r"\s*<(?:p|div|article|section|figure|h[1-6]|html|!doctype html)[\s>]", re.I
-)
-_CLOSES_HTML = re.compile(r"</(?:p|div|article|section|figure|ul|ol|blockquote|html)>\s*\Z", re.I)
+_OPENS_HTML = re.compile(r"\s*<(?:!--|!doctype html|[a-z]\w*[\s/>])", re.I)
+_CLOSES_BLOCK = re.compile(r"</(?:p|div|article|section|figure|ul|ol|blockquote|html)>", re.I)
 
 
 class Converted(NamedTuple):
@@ -90,7 +88,7 @@ def _article(row: Row, fields: Fields) -> tuple[Segmented, bool]:
     text = _string(value, "text", "\n\n")
     if fields.segmented and text:
         return segments.from_offsets(text, row), False
-    if _OPENS_HTML.match(text) and _CLOSES_HTML.search(text[-200:]):
+    if _OPENS_HTML.match(text) and text.rstrip().endswith(">") and _CLOSES_BLOCK.search(text):
         from eduvl.corpus.formats.html import text_of_markup
 
         return Segmented(text_of_markup(text)), True

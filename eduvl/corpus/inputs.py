@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import re
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -21,6 +22,11 @@ from eduvl.storage.base import Location
 STDIN = "-"
 
 Inputs = Location | Iterable[Location]
+
+# What Spark, Dask and Excel leave beside a table, and a download's checksums.
+_BOOKKEEPING = re.compile(
+    r"_(?:common_)?metadata|_(?:started|committed)_\d+|~\$.*|.+\.(?:md5|sha\d+)|(?:MD5|SHA\d+)SUMS"
+)
 
 
 class InputFile(NamedTuple):
@@ -76,7 +82,8 @@ def _files(given: str) -> Iterator[InputFile]:
         # Links stay unresolved: /dev/stdin and a cache's blobs have no use under their real names.
         location = os.path.abspath(info.location) if local else info.location  # noqa: PTH100
         name = os.fsencode(info.location).decode("utf-8", "backslashreplace")
-        hidden = is_hidden("/".join(step for step in info.location.split("/") if step not in typed))
+        steps = [step for step in info.location.split("/") if step not in typed]
+        hidden = is_hidden("/".join(steps)) or any(map(_BOOKKEEPING.fullmatch, steps[-1:]))
         yield InputFile(name, location, info.size, info.version, hidden)
     if not found:
         raise UsageError(

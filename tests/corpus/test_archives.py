@@ -101,7 +101,10 @@ def test_every_file_of_a_mixed_folder_is_accounted_for(tmp_path, monkeypatch):
         "5.docx": zipped({"word/document.xml": b"<w/>"}),
         "6.csv": b"id,text\n",
         "7.txt": b" \n",
+        "8.warc.gz": b"<html><body><p>This file was not found on the server.</p></body></html>",
         ".DS_Store": b"\0\1",
+        "SHA256SUMS": b"9f86d081  3.zip",
+        "_committed_42": b'{"added": ["6.csv"]}',
     }
     for name, data in files.items():
         storage.write_bytes(f"in/{name}", data)
@@ -114,12 +117,15 @@ def test_every_file_of_a_mixed_folder_is_accounted_for(tmp_path, monkeypatch):
         (Reject, "in/3.zip/bad.gz:1"),
         (Reject, "in/4.png"),
         (Reject, "in/5.docx"),
+        (Reject, "in/8.warc.gz"),
     ]
     assert empty == [
         EmptyFile("in/.DS_Store", "hidden file"),
         EmptyFile("in/3.zip/__MACOSX/._a.txt", "hidden file"),
         EmptyFile("in/6.csv", "no records"),
         EmptyFile("in/7.txt", "no records"),
+        EmptyFile("in/SHA256SUMS", "hidden file"),
+        EmptyFile("in/_committed_42", "hidden file"),
     ]
     with pytest.raises(UsageError, match="no input: 'out'"):
         list(read(["in", "out"]))

@@ -136,3 +136,26 @@ def test_a_piped_text_imports_no_other_format():
     )
     output = subprocess.check_output([sys.executable, "-c", script], input=b"Hello.")
     assert output.strip() == b"stdin Hello. set()"
+
+
+@pytest.mark.parametrize(
+    "markup",
+    [
+        "<!-- wp:paragraph -->\n<p>One.</p>\n<!-- /wp:paragraph -->",
+        '<img src="a.jpg"><p>One.</p>',
+        '<p>One.</p>\n<script async src="widgets.js"></script>\n',
+    ],
+)
+def test_a_body_as_publishing_systems_export_it_is_stripped_of_markup(load, markup):
+    (record,) = load("a.jsonl", lines({"text": markup}))
+    assert (record.text, record.extracted) == ("One.", True)
+
+
+def test_ids_that_pandas_stores_as_a_range_come_through(load):
+    index = {"kind": "range", "name": "id", "start": 100, "stop": 104, "step": 2}
+    table = pa.table(
+        {"text": ["A", "B"]}, metadata={"pandas": json.dumps({"index_columns": [index]})}
+    )
+    stream = io.BytesIO()
+    pq.write_table(table, stream, row_group_size=1)
+    assert [record.id for record in load("a.parquet", stream.getvalue())] == ["100", "102"]

@@ -31,6 +31,18 @@ _BY_SUFFIX = {
     ".zip": "zip",
 }
 _JSON_LINES = (".jsonl", ".ndjson", ".jl", ".ldjson")
+_DUMPS = (
+    *_JSON_LINES,
+    *_ARCHIVES,
+    ".json",
+    ".csv",
+    ".tsv",
+    ".tar",
+    ".warc",
+    ".wet",
+    ".rss",
+    ".atom",
+)
 _XML = (".xml", ".rss", ".atom", ".rdf", ".nitf")
 _OFFICE = (".doc", ".docx", ".odt", ".rtf", ".pdf", ".epub", ".xls", ".xlsx", ".ods", ".pptx")
 _CODE = (".css", ".js", ".svg", ".py", ".sh", ".ipynb", ".yaml", ".yml", ".toml", ".log", ".cdx")
@@ -78,7 +90,7 @@ def detect(source: Source, fields: Fields) -> str:
     root = _ROOT_ELEMENT.match(opening)
     if root and (markup := _BY_ROOT.get(root[1].rpartition(":")[2].lower())):
         # The error page that a failed download left as `dump.json` is no article.
-        failed = markup == "html" and suffix in (*_JSON_LINES, ".json", ".csv", ".parquet", ".zip")
+        failed = markup == "html" and suffix in _DUMPS
         return "unsupported" if failed else markup
     if suffix in _BY_SUFFIX:
         return _BY_SUFFIX[suffix]

@@ -24,14 +24,16 @@ def read_range(stream: IO[bytes], fields: Fields, start: int, stop: int | None) 
     file = _open(stream)
     columns = _columns(file, fields)
     stop = file.metadata.num_rows if stop is None else stop
-    first = 0
+    first, counters = 0, _range_indexes(file)
     for group in range(file.num_row_groups):
         last = first + file.metadata.row_group(group).num_rows
         if max(first, start) < min(last, stop):
             rows = _rows(file, group, columns)
             for index, row in zip(range(first, min(last, stop)), rows, strict=False):
                 if index >= start:
-                    yield Entry(index + 1, row)
+                    counted = {name: values[index] for name, values in counters.items()}
+                    content = row if isinstance(row, BadData) else partial(row, counted)
+                    yield Entry(index + 1, content)
         first = last
 
 
@@ -56,6 +58,19 @@ def _open(stream: IO[bytes]) -> pq.ParquetFile:
         return pq.ParquetFile(stream, buffer_size=1 << 20, pre_buffer=False)
     except _DAMAGE as error:
         raise BadData(f"cut or damaged file: {error}") from None
+
+
+def _range_indexes(file: pq.ParquetFile) -> dict[str, range]:
+    """pandas stores an index of evenly spaced numbers, such as ids, as a range and no column."""
+    try:
+        ranges = {
+            index["name"]: range(index["start"], index["stop"], index["step"])
+            for index in (file.schema_arrow.pandas_metadata or {}).get("index_columns", ())
+            if isinstance(index, dict) and isinstance(index["name"], str)
+        }
+    except (ValueError, KeyError, TypeError, AttributeError):  # the rows are sound without it
+        return {}
+    return {name: ids for name, ids in ranges.items() if len(ids) == file.metadata.num_rows}
 
 
 def _columns(file: pq.ParquetFile, fields: Fields) -> list[str]:
@@ -99,8 +114,8 @@ def _rows(file: pq.ParquetFile, group: int, columns: list[str]) -> Iterator[part
         yield problem
 
 
-def _row(batch: pa.RecordBatch, index: int) -> Row:
+def _row(batch: pa.RecordBatch, index: int, more: Row) -> Row:
     try:
-        return batch.slice(index, 1).to_pylist(maps_as_pydicts="lossy")[0]
+        return more | batch.slice(index, 1).to_pylist(maps_as_pydicts="lossy")[0]
     except (ValueError, OverflowError, pa.ArrowException) as error:
         raise BadData(f"unreadable value: {error}") from None
