@@ -35,7 +35,7 @@ MEASURES = {
         "Summary length, % of the article", (0, 2, 4, 6, 8, 10, 15, 20, 30, 50, 75, 100)
     ),
     "position": Measure("Start of a selected unit, % into the article", tuple(range(0, 100, 10))),
-    "lead_overlap": Measure("Share of a summary taken from Lead-3, %", tuple(range(0, 101, 10))),
+    "lead_overlap": Measure("Summary taken from Lead-3, %", tuple(range(0, 101, 10))),
 }
 
 

@@ -38,7 +38,8 @@ class Totals:
             )
         if empty := [file for file in self.files_without_records if file.reason != "hidden file"]:
             others = f" and {len(empty) - 1:,} more" if empty[1:] else ""
-            alerts.append(f"No records came from {empty[0].file} ({empty[0].reason}){others}.")
+            why = "" if empty[0].reason == "no records" else f" ({empty[0].reason})"
+            alerts.append(f"No records came from {empty[0].file}{why}{others}.")
         return alerts
 
 

@@ -25,7 +25,8 @@ def parse(data: bytes) -> list[Any]:
             value, index = DECODER.raw_decode(text, match.start())
             values.append(value)
     except json.JSONDecodeError as error:
-        raise BadData(f"invalid JSON: {error.msg} (character {error.pos + 1})") from None
+        fault = error.msg.removesuffix(" at")
+        raise BadData(f"invalid JSON: {fault} at character {error.pos + 1}") from None
     except (ValueError, RecursionError) as error:
         raise BadData(f"invalid JSON: {error}") from None
     if len(values) != 1 and not (values and all(isinstance(value, dict) for value in values)):
