@@ -8,6 +8,7 @@ from collections.abc import Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
+from functools import partial
 from itertools import islice, pairwise, takewhile
 from pathlib import Path
 from typing import IO, Any, Literal
@@ -58,12 +59,15 @@ class Part:
 
 
 def plan(
-    files: Iterable[InputFile], fields: Fields, part_bytes: int = PART_BYTES
+    files: Iterable[InputFile], fields: Fields, part_bytes: int = PART_BYTES, scan_above: int = 0
 ) -> Iterator[Part]:
-    """Lazily and deterministically. Only files larger than a part are opened."""
+    """Lazily and deterministically. Only files larger than a part are opened.
+
+    To find where its records begin, a file is read to its end only if it is over `scan_above`.
+    """
     group: list[InputFile] = []
     total = 0
-    for file, split in _splits(iter(files), fields, part_bytes):
+    for file, split in _splits(iter(files), fields, part_bytes, scan_above):
         size = _text_bytes(file)
         if group and total + size > part_bytes:
             yield Part(tuple(group), total)
@@ -114,9 +118,10 @@ def _text_bytes(file: InputFile) -> int:
 
 
 def _splits(
-    files: Iterator[InputFile], fields: Fields, part_bytes: int
+    files: Iterator[InputFile], fields: Fields, part_bytes: int, scan_above: int
 ) -> Iterator[tuple[InputFile, Future[list[Part]] | None]]:
     """Each file, with its parts if it is large. Several are opened at once, for S3's sake."""
+    split = partial(_split, fields=fields, part_bytes=part_bytes, scan_above=scan_above)
     with ThreadPoolExecutor(_THREADS) as pool:
         while batch := list(islice(files, 8 * _THREADS)):
             splits = []
@@ -126,17 +131,18 @@ def _splits(
                         "a job cannot read standard input or a pipe; save it to a file"
                     )
                 large = _text_bytes(file) > part_bytes and not file.hidden
-                splits.append(pool.submit(_split, file, fields, part_bytes) if large else None)
+                splits.append(pool.submit(split, file) if large else None)
             yield from zip(batch, splits, strict=True)
 
 
-def _split(file: InputFile, fields: Fields, part_bytes: int) -> list[Part]:
+def _split(file: InputFile, fields: Fields, part_bytes: int, scan_above: int) -> list[Part]:
     with file.open() as stream:
         source = Source(file.name, stream)
         kind = detect(source, fields)
-        if kind == "json_lines" and source.encoding.startswith("utf-8"):
+        scan = file.size > scan_above and source.encoding.startswith("utf-8")
+        if scan and kind == "json_lines":
             return list(_byte_ranges(file, stream, part_bytes))
-        if kind in _SCANS and source.encoding.startswith("utf-8"):
+        if scan and kind in _SCANS:
             cuts = _SCANS[kind](source, fields, min(part_bytes // 16 + 1, _LONGEST_STRIDE))
             return list(_position_ranges(file, cuts, part_bytes))
         if kind == "parquet":

@@ -16,6 +16,8 @@ from eduvl.errors import UsageError
 MIN_SHARD_BYTES = 128 << 10
 MAX_SHARD_BYTES = 16 << 20
 SHARDS_PER_PART = 16
+ENOUGH_READERS = 32
+"""An input of so many like files is read in parallel as it is, so planning need not scan them."""
 
 
 @dataclass(frozen=True)
@@ -64,14 +66,15 @@ def extend_plan(planned: list[Task], files: Iterable[InputFile], fields: Fields)
         spool.seek(0)
         shard_bytes = _shard_bytes(size)
         new = (InputFile(*json.loads(line)) for line in spool)
-        parts = _in_one_pass(corpus.plan(new, fields, SHARDS_PER_PART * shard_bytes), fields)
+        ranges = corpus.plan(new, fields, SHARDS_PER_PART * shard_bytes, size // ENOUGH_READERS)
+        parts = _in_one_pass(ranges, fields)
         return planned + [
             Task.of(number, part, shard_bytes) for number, part in enumerate(parts, len(planned))
         ]
 
 
 def _in_one_pass(parts: Iterable[Part], fields: Fields) -> Iterator[Part]:
-    """Joins the parts of a compressed stream, unless they share out the extraction of pages.
+    """Joins the parts of an unscanned stream, unless they share out the extraction of pages.
 
     Each of them would parse all that comes before it, and one reader can feed hundreds of workers.
     """

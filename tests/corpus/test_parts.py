@@ -157,6 +157,14 @@ def test_each_part_begins_at_its_own_bytes_even_after_a_bad_record(tmp_path, nam
     assert all(0 < later - earlier < 1200 for earlier, later in pairwise([*offsets, len(content)]))
 
 
+@pytest.mark.parametrize("name", ["a.jsonl", "a.json", "a.csv"])
+def test_a_file_that_is_not_worth_a_scan_is_cut_by_its_start_alone(tmp_path, dump, name):
+    (tmp_path / name).write_bytes(dump[name])
+    planned = list(plan(find_files(tmp_path), FIELDS, 50_000, scan_above=len(dump[name])))
+    assert {part.unit for part in planned} == {"entries"}
+    assert [item for piece in read_by_parts(planned) for item in piece] == list(read(tmp_path))
+
+
 def test_parts_on_s3(s3, dump):
     for name, data in {**dump, "empty.txt": b""}.items():
         storage.write_bytes(f"{s3}/in/{name}", data)
