@@ -38,6 +38,7 @@ def punctuation_bias(words: Words) -> Floats:
     dotted, before = period & touching[mark], np.maximum(mark - 1, 0)
     initial = (length == 1) & (words.shape <= Shape.TITLE)
     initial &= ~has(kinds, Kind.CLITIC) | ~shifted(has(kinds, Kind.SINGLE_QUOTE), -1)
+    initial &= ~(touching & shifted(has(kinds, Kind.AMPERSAND), -1))  # "M&S."
     short = has(kinds, Kind.ABBREVIATION) | (has(kinds, Kind.CAPITAL_ABBREVIATION) & capital)
     bare = mark == np.arange(len(kinds)) - 1
     title = dotted & bare & has(kinds, Kind.TITLE)[before]

@@ -51,6 +51,7 @@ class Kind(IntFlag):
     STARTER = auto()
     LEADS_ON = auto()
     FUNCTION = auto()
+    AMPERSAND = auto()
 
 
 kinds_of = Lexicon(
@@ -67,6 +68,7 @@ kinds_of = Lexicon(
         Kind.DOUBLE_QUOTE: '"',
         Kind.SINGLE_QUOTE: "'",
         Kind.CLITIC: "s re ve ll d m t",
+        Kind.AMPERSAND: "&",
         Kind.CURRENCY: "$ £ €",
         # Always followed by what they qualify.
         Kind.TITLE: "mr mrs ms mx dr drs prof gov sen sens rep reps lt sgt capt cmdr cpl pvt pfc "

@@ -13,15 +13,16 @@ from numba import njit
 from eduvl.document import Document, Flags, Floats, Ints
 from eduvl.model.config import ModelConfig
 from eduvl.model.inputs import Reading
+from eduvl.model.scoring import Pieces
 from eduvl.model.units import UnitAppraisal, sigmoid
 
 # Chosen on CNN/DM validation articles. The scale also favours the shorter of two equal summaries.
-PAIR_WEIGHT = 0.5
+PAIR_WEIGHT = 0.8
 LENGTH_SCALE = 0.85
 
 
 class ExpectedRouge(UnitAppraisal):
-    beam = 3
+    beam = 8
     stops_at_peak = True
 
     def __init__(
@@ -34,15 +35,14 @@ class ExpectedRouge(UnitAppraisal):
         self._stems, self._pairs = reading.stems[content], reading.pairs[content]
         self._stem_chances = _means(self._stems, chances[:, :-1])
         self._pair_chances = _means(self._pairs, chances[:, -1:])[:, 0]
-        edges = np.append(document.edu_starts, len(document.tags))
-        self._edges = np.searchsorted(reading.words[content], edges)
+        self._words = reading.words[content]
         self._length = LENGTH_SCALE * float(np.exp(np.clip(log_length[0], 0, 8)))
 
-    def worth(self, edus: Ints, trials: Flags, path: Sequence[int]) -> Floats:
+    def worth(self, pieces: Pieces, trials: Flags, path: Sequence[int]) -> Floats:
         stems, pairs, words = _expected_matches(
-            edus,
+            np.searchsorted(self._words, pieces.starts),
+            np.searchsorted(self._words, pieces.ends),
             trials,
-            self._edges,
             self._stems,
             self._pairs,
             self._stem_chances,
@@ -64,9 +64,9 @@ def _means(groups: Ints, values: Floats) -> Floats:
 
 @njit(cache=True, nogil=True)
 def _expected_matches(
-    edus: Ints,
+    starts: Ints,
+    ends: Ints,
     trials: Flags,
-    edges: Ints,
     stems: Ints,
     pairs: Ints,
     stem_chances: Floats,
@@ -79,10 +79,10 @@ def _expected_matches(
     for trial in range(len(trials)):
         uses[:] = 0
         previous = -2
-        for column, edu in enumerate(edus):
+        for column in range(len(starts)):
             if not trials[trial, column]:
                 continue
-            for word in range(edges[edu], edges[edu + 1]):
+            for word in range(starts[column], ends[column]):
                 stem, pair = stems[word], pairs[word]
                 if uses[stem] < stem_chances.shape[1]:
                     totals[0, trial] += stem_chances[stem, uses[stem]]
@@ -91,5 +91,5 @@ def _expected_matches(
                     totals[1, trial] += pair_chances[pair]
                     last_trial[pair] = trial
                 previous = word
-            totals[2, trial] += edges[edu + 1] - edges[edu]
+            totals[2, trial] += ends[column] - starts[column]
     return totals

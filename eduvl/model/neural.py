@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Self
 import numpy as np
 from tokenizers import Tokenizer
 
-from eduvl.document import Document
+from eduvl.document import Document, Flags, Ints
 from eduvl.model.config import ModelConfig
 from eduvl.model.expected_rouge import ExpectedRouge
 from eduvl.model.inputs import Reading, load_tokenizer, read
@@ -27,10 +27,10 @@ class MarkedUnits(UnitAppraisal):
         super().__init__(config, document, reading, outputs[0])
         self.states = outputs[1][: len(reading.units)]
 
-    def comparison(self, candidates: Candidates) -> Arrays:
+    def comparison(self, edus: Ints, trials: Flags) -> Arrays:
         """The inputs of the similarity layer, which has a column for each k."""
         members = np.zeros((len(self.states), len(self.sizes)), dtype=np.int64)
-        members[:, : len(candidates.trials)] = self.members(candidates.edus, candidates.trials).T
+        members[:, : len(trials)] = self.members(edus, trials).T
         return {"units": self.states, "mask": np.ones(len(members), np.int64), "members": members}
 
 
@@ -75,7 +75,7 @@ class NeuralScorer:
         if config.head == "markers":
             units = MarkedUnits(config, sample, reading, network([reading.arrays])[0])
             edus = np.flatnonzero(units.read)
-            example = units.comparison(Candidates(edus, edus[None] >= 0, units.scores))
+            example = units.comparison(edus, edus[None] >= 0)
             scorer.similarity = OnnxEngine(
                 f"similarity-{folder.hash}",
                 lambda: model().network.get_submodule("head.similarity"),
@@ -97,7 +97,7 @@ class NeuralScorer:
         merits = [each.worth for each in candidates]
         if self.similarity is not None:
             comparisons = [
-                units.comparison(own)
+                units.comparison(own.pieces.edus, own.trials)
                 for units, own in zip(appraisals, candidates, strict=True)
                 if isinstance(units, MarkedUnits)
             ]

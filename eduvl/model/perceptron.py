@@ -12,7 +12,7 @@ from safetensors.numpy import load_file, save
 
 from eduvl.document import Document, Flags, Floats, Ints, Unit
 from eduvl.errors import UsageError
-from eduvl.model.scoring import Appraisal, Candidates
+from eduvl.model.scoring import Appraisal, Candidates, Pieces, count_units
 from eduvl.runtime.folder import WEIGHTS, ModelFolder, write_config
 
 KIND = "perceptron"
@@ -152,13 +152,12 @@ class _GreedyAppraisal:
         self.sizes = range(model.size, model.size + 1)
 
     def size(self, edus: Ints, trials: Flags) -> Ints:
-        firsts = np.unique(self._owner[edus], return_index=True)[1]
-        return np.logical_or.reduceat(trials, firsts, axis=1).sum(axis=1)
+        return count_units(self._owner[edus], trials)
 
-    def worth(self, edus: Ints, trials: Flags, path: Sequence[int]) -> Floats:
+    def worth(self, pieces: Pieces, trials: Flags, path: Sequence[int]) -> Floats:
         """Where a move adds several EDUs at once, it has the mean of their scores."""
-        added = trials & ~np.isin(edus, path)
-        return len(path) + added @ self._step(path)[edus] / added.sum(axis=1).clip(1)
+        added = trials & ~np.isin(pieces.edus, path)
+        return len(path) + added @ self._step(path)[pieces.edus] / added.sum(axis=1).clip(1)
 
     def _step(self, path: Sequence[int]) -> Doubles:
         return (self._features(self._owner[list(path)].tolist()) @ self._weights)[self._owner]

@@ -7,6 +7,7 @@ import numpy as np
 from eduvl.document import Document, Flags, Floats, Ints
 from eduvl.model.config import ModelConfig
 from eduvl.model.inputs import Reading
+from eduvl.model.scoring import Pieces, count_units
 
 
 def sigmoid(logits: Floats) -> Floats:
@@ -32,7 +33,7 @@ class UnitAppraisal:
         self.read = self._rows >= 0
         self.scores = self.probabilities[self._rows] * self.read
         self.sizes = config.sizes
-        self._by_edu = config.unit == "edu"
+        self._units = own_unit
 
     def members(self, edus: Ints, trials: Flags) -> Flags:
         """[trials, units read]: the units of which a trial has any part."""
@@ -42,10 +43,10 @@ class UnitAppraisal:
         return members
 
     def size(self, edus: Ints, trials: Flags) -> Ints:
-        return (trials if self._by_edu else self.members(edus, trials)).sum(axis=1)
+        return count_units(self._units[edus], trials)
 
-    def worth(self, edus: Ints, trials: Flags, path: Sequence[int]) -> Floats:
+    def worth(self, pieces: Pieces, trials: Flags, path: Sequence[int]) -> Floats:
         # A small toll on each unit leaves top-k as it is, but stops a weak clause from being
         # worth adding just because it comes with a strong one.
         toll = np.sort(self.probabilities)[-self.sizes.stop :][0] / 2
-        return self.members(edus, trials) @ (self.probabilities - toll)
+        return self.members(pieces.edus, trials) @ (self.probabilities - toll)

@@ -10,12 +10,13 @@ from typing import NamedTuple
 import numpy as np
 
 from eduvl.document import Flags, Floats, Ints, Unit
-from eduvl.model.scoring import Appraisal
+from eduvl.model.scoring import Appraisal, Pieces
 from eduvl.model.word_features import ngram_keys
 from eduvl.selection.clauses import closures
-from eduvl.selection.pronouns import antecedent, subject_stems
+from eduvl.selection.cohesion import Cohesion
 from eduvl.selection.prose import Prose
-from eduvl.selection.standing import Standing, opening, standing
+from eduvl.selection.references import References
+from eduvl.selection.standing import Standing, standing
 from eduvl.summary import Style
 
 MIN_SHORTLIST = 12
@@ -43,18 +44,18 @@ class Choice(NamedTuple):
     """The ways in which one sentence, or in raw style one unit, can enter a summary."""
 
     sentence: int
-    moves: list[set[int]]
+    start: int  # its first word, counted in the article
+    moves: list[set[int]]  # sets of EDUs: the first is the shortest, and the last has them all
     standing: Standing = Standing.STATEMENT
 
 
 @dataclass(frozen=True)
 class Menu:
-    edus: Ints  # [U]
+    pieces: Pieces  # [U]
     moves: Flags  # [M, U]
     lengths: Floats  # [U, 2]: characters and words
-    clashes: Floats  # [U, U]: 1 where two EDUs repeat each other
-    needy: Flags  # [U]: its sentence opens with a pronoun
-    resolves: Floats  # [U, U]: 1 where the first EDU tells whom the second refers to
+    clashes: Floats  # [U, U]: 1 where two pieces repeat each other
+    cohesion: Cohesion | None  # raw style has none
 
 
 class Menus:
@@ -63,16 +64,12 @@ class Menus:
     def __init__(self, prose: Prose, appraisal: Appraisal, style: Style, unit: Unit) -> None:
         self.prose, self.appraisal, self.style, self.unit = prose, appraisal, style, unit
         self._choices: dict[int, Choice] = {}
-        self._openings: dict[int, int] = {}
+        self._references = References(prose)
         words = prose.document.words
         spaces = prose.spaces.copy()
         spaces[prose.document.sentence_starts] = True
         sizes = np.stack([words.end - words.start + spaces, spaces], axis=1)
-        self._totals = np.concatenate([[[0, 0]], sizes.cumsum(axis=0)])
-        self._lengths = np.diff(self._totals[prose.edu_edges], axis=0).astype(np.float32)
-
-    def opening(self, sentence: int) -> int:
-        return self._openings.get(sentence, 0)
+        self._totals = np.concatenate([[[0, 0]], sizes.cumsum(axis=0)]).astype(np.float32)
 
     def menu(self, budget: Budget) -> Menu | None:
         """The best few choices that fit, or `None` if there are none."""
@@ -86,13 +83,22 @@ class Menus:
                 break
         if not choices:
             return None
-        edus = np.array(sorted({edu for choice in choices for edu in choice.moves[-1]}))
-        column = {edu: index for index, edu in enumerate(edus.tolist())}
+        choices.sort(key=lambda choice: choice.start)
+        columns = [(at, edu) for at, each in enumerate(choices) for edu in sorted(each.moves[-1])]
+        column = {edu: index for index, (_, edu) in enumerate(columns)}
         groups = [move for choice in choices for move in choice.moves]
-        moves = np.zeros((len(groups), len(edus)), dtype=bool)
+        moves = np.zeros((len(groups), len(columns)), dtype=bool)
         for row, move in zip(moves, groups, strict=True):
             row[[column[edu] for edu in move]] = True
-        return Menu(edus, moves, self._lengths[edus], self._clashes(edus), *self._references(edus))
+        owners, edus = np.array(columns).T
+        pieces = self._pieces(edus, np.array([choice.start for choice in choices])[owners])
+        lengths = self._totals[pieces.ends] - self._totals[pieces.starts]
+        cohesion = Cohesion(self._references, pieces) if self.style == "readable" else None
+        return Menu(pieces, moves, lengths, self._clashes(pieces), cohesion)
+
+    def _pieces(self, edus: Ints, starts: Ints | int) -> Pieces:
+        edges = self.prose.edu_edges
+        return Pieces(edus, np.maximum(edges[edus], starts), edges[edus + 1])
 
     @property
     def _by_edu(self) -> bool:
@@ -123,7 +129,8 @@ class Menus:
     def _fits(self, choice: Choice, budget: Budget) -> bool:
         if budget == Budget():
             return True
-        return bool(budget.admits_lengths(self._lengths[list(choice.moves[0])].sum(axis=0)))
+        _, starts, ends = self._pieces(np.array(list(choice.moves[0])), choice.start)
+        return bool(budget.admits_lengths((self._totals[ends] - self._totals[starts]).sum(axis=0)))
 
     def _choice(self, index: int) -> Choice:
         if index not in self._choices:
@@ -131,21 +138,17 @@ class Menus:
         return self._choices[index]
 
     def _make_choice(self, index: int) -> Choice:
-        prose = self.prose
+        prose, document = self.prose, self.prose.document
         if self._by_edu:
-            return Choice(int(prose.document.sentence_of_edu[index]), [{index}])
-        whole = [set(prose.edus_of(index))]
+            return Choice(document.sentence_of_edu[index], document.edu_starts[index], [{index}])
         if self.style == "raw":
-            return Choice(index, whole)
-        sentence = prose.sentence(index)
-        start = self._openings[index] = opening(prose, sentence)
-        if start:
-            edges = sentence.offset + np.maximum(sentence.cuts, start)
-            self._lengths[sentence.edus] = np.diff(self._totals[edges], axis=0)
-        rank = standing(prose, sentence, start)
-        if self.unit == "sentence" or rank != Standing.STATEMENT:
-            return Choice(index, whole, rank)
-        return Choice(index, closures(prose.document, sentence, start))
+            return Choice(index, document.sentence_starts[index], [set(prose.edus_of(index))])
+        line = self._references.line(index)
+        sentence, start = line.sentence, line.start
+        rank, moves = standing(prose, sentence, start), [sentence.edus_from(start)]
+        if self.unit == "edu" and rank == Standing.STATEMENT:
+            moves = closures(document, sentence, start)
+        return Choice(index, sentence.offset + start, moves, rank)
 
     @cached_property
     def _ngrams(self) -> list[int]:
@@ -156,14 +159,14 @@ class Menus:
         inside = seen[1:] - np.repeat(seen[edges[:-1]], np.diff(edges))
         return (ngram_keys(stems, size) * (inside >= size)).tolist()
 
-    def _clashes(self, edus: Ints) -> Floats:
+    def _clashes(self, pieces: Pieces) -> Floats:
         """Trigram blocking between sentences. Equal sentences clash however short they are."""
-        document, edges = self.prose.document, self.prose.edu_edges
-        sentences = document.sentence_of_edu[edus]
+        document = self.prose.document
+        sentences = document.sentence_of_edu[pieces.edus]
         identities = np.add.reduceat(document.words.stem, document.sentence_starts)[sentences]
         holders = defaultdict(list)
         for column, (start, end) in enumerate(
-            zip(edges[edus].tolist(), edges[edus + 1].tolist(), strict=True)
+            zip(pieces.starts.tolist(), pieces.ends.tolist(), strict=True)
         ):
             for key in filter(None, self._ngrams[start:end]):
                 holders[key].append(column)
@@ -172,23 +175,3 @@ class Menus:
             for column in columns:
                 clashes[column, columns] = True
         return (clashes & (sentences[:, None] != sentences)).astype(np.float32)
-
-    def _references(self, edus: Ints) -> tuple[Flags, Floats]:
-        needy, resolves = np.zeros(len(edus), bool), np.zeros((len(edus), len(edus)), np.float32)
-        if self.style == "raw":
-            return needy, resolves
-        prose, owners = self.prose, self.prose.document.sentence_of_edu[edus]
-        sentences = [prose.sentence(index) for index in dict.fromkeys(owners.tolist())]
-        for place, sentence in enumerate(sentences):
-            name = antecedent(prose, sentence, self.opening(sentence.index))
-            if name is None:
-                continue
-            own = owners == sentence.index
-            needy |= own
-            for earlier in sentences[:place]:
-                adjacent = earlier.index == sentence.index - 1
-                if adjacent or (
-                    name and name & subject_stems(prose, earlier, self.opening(earlier.index))
-                ):
-                    resolves[np.ix_(owners == earlier.index, own)] = 1
-        return needy, resolves

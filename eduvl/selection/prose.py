@@ -13,12 +13,18 @@ from eduvl.document import Document, Tag
 from eduvl.selection.enclosures import Enclosure, find_enclosures
 
 FINITE = {Tag.FINITE_VERB.value, Tag.FINITE_AUX.value}
+_LONG_DASH = Kind.DASH.value
+_DASHES = _LONG_DASH | Kind.HYPHEN.value
 
 
 def word_set(listed: str) -> frozenset[str]:
     return frozenset(listed.split())
 
 
+DATES = word_set(
+    "monday tuesday wednesday thursday friday saturday sunday "
+    "january february march april may june july august september october november december"
+)
 _IRREGULAR_PAST = word_set(
     "was were had did said went came took made got gave saw found left lost won fell ran broke "
     "began became caught struck shot met told heard felt sent held threw drove fled stole spoke "
@@ -44,10 +50,20 @@ class Sentence:
     lower: list[str]
     tags: list[int]
     kinds: list[int]
+    spaces: list[bool]  # per word, whether one is written before it
     enclosures: list[Enclosure]  # they may begin before the sentence and end after it
+
+    def edus_from(self, start: int) -> set[int]:
+        return {edu for edu, end in zip(self.edus, self.cuts[1:], strict=True) if end > start}
 
     def has_finite_verb(self, start: int, end: int) -> bool:
         return not FINITE.isdisjoint(self.tags[start:end])
+
+    def is_dash(self, position: int) -> bool:
+        return bool(self.kinds[position] & (_DASHES if self.spaces[position] else _LONG_DASH))
+
+    def is_enclosed(self, position: int) -> bool:
+        return any(each.first <= position <= each.last for each in self.enclosures)
 
     def is_kind(self, position: int, kind: Kind) -> bool:
         return bool(self.kinds[position] & kind.value)
@@ -113,6 +129,7 @@ class Prose:
             [form.lower() for form in forms],
             document.tags[first:end].tolist(),
             self.kinds[first:end].tolist(),
+            self.spaces[first:end].tolist(),
             [
                 each._replace(first=each.first - first, last=each.last - first)
                 for each in enclosures

@@ -2,12 +2,13 @@
 
 from collections.abc import Sequence
 from itertools import groupby
+from operator import itemgetter
 from typing import NamedTuple
 
 import numpy as np
 
-from eduvl.document import Document, Span, Unit
-from eduvl.model.scoring import Appraisal, Candidates, Scorer
+from eduvl.document import Document, Flags, Span, Unit
+from eduvl.model.scoring import Appraisal, Candidates, Pieces, Scorer
 from eduvl.selection.menu import Budget, Menus
 from eduvl.selection.prose import Prose
 from eduvl.selection.search import by_length, grow, top_k
@@ -43,7 +44,7 @@ def select(
     for own, offered, row in zip(
         menus, candidates, scorer.choose(appraisals, candidates), strict=True
     ):
-        free = _write(own, offered.edus[offered.trials[row]].tolist())
+        free = _write(own, offered.pieces, offered.trials[row])
         extracts.append(
             [free if each.admits(free.text) else _within(own, each) for each in budgets]
         )
@@ -62,24 +63,22 @@ def _within(menus: Menus, budget: Budget) -> Extract:
     if steps := _search(menus, budget):
         trials = np.concatenate([step.trials for step in steps])
         for row in np.argsort(-np.concatenate([step.worth for step in steps]), kind="stable"):
-            extract = _write(menus, steps[0].edus[trials[row]].tolist())
+            extract = _write(menus, steps[0].pieces, trials[row])
             if budget.admits(extract.text):
                 return extract
     return Extract("", [], [])
 
 
-def _write(menus: Menus, edus: list[int]) -> Extract:
+def _write(menus: Menus, pieces: Pieces, trial: Flags) -> Extract:
     prose, lines, spans = menus.prose, [], []
-    for index, own in groupby(edus, lambda edu: int(prose.document.sentence_of_edu[edu])):
-        if menus.style == "raw":
-            line, parts = write_raw(prose, prose.sentence(index), list(own))
-        else:
-            line, parts = write_readable(
-                prose, prose.sentence(index), list(own), menus.opening(index)
-            )
+    write = write_raw if menus.style == "raw" else write_readable
+    edus, starts, ends = (field[trial].tolist() for field in pieces)
+    runs = zip(prose.document.sentence_of_edu[edus].tolist(), starts, ends, strict=True)
+    for index, own in groupby(runs, itemgetter(0)):
+        line, parts = write(prose, prose.sentence(index), [run[1:] for run in own])
         lines.append(line)
         spans += parts
-    return Extract("\n".join(lines), spans, edus)
+    return Extract("\n".join(lines), spans, sorted(set(edus)))
 
 
 def leading_extract(document: Document, budget: Budget, sentences: int = LEAD_SENTENCES) -> Extract:

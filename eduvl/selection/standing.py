@@ -28,6 +28,17 @@ _SOURCED_DATELINE = re.compile(
     re.IGNORECASE,
 )
 _PLAIN_DATELINE = re.compile(rf"({_PLACE}){_DASH}")
+_LINKING = re.compile(
+    r"(?:(?:but|and|yet) (?!for |another |again |then |so )(?:, )?)?"
+    r"(?:(?:however|meanwhile|meantime|in the meantime|also|in addition|additionally|furthermore"
+    r"|moreover|indeed|in fact|still|nevertheless|nonetheless|of course|for example|for instance"
+    r"|separately|after all|even so|similarly|likewise|plus|so) , |(?:meanwhile|however) "
+    r"(?=the |a |an ))?"
+)
+_REPLYING = re.compile(
+    r"(?:yes|no|well|sure|okay|ok|oh|granted|otherwise|instead|if so|if not|in other words) ,"
+    r"|(?:which|or|nor|so|not|now imagine|imagine|here \W? ?(?:is|are|s))\b(?! far| many| all)"
+)
 _NAME_TAGS = {Tag.PROPN.value, Tag.PUNCT.value, Tag.NUM.value}
 _DANGLING = {"the", "a", "an", "of", "and", "or", "but", "since", "than", "his", "their", ","}
 _SPEAKERS = {"i", "we", "my", "our"}
@@ -38,7 +49,7 @@ _OPENS = Kind.OPENER | Kind.CURRENCY | Kind.DOUBLE_QUOTE | Kind.SINGLE_QUOTE
 
 
 def opening(prose: Prose, sentence: Sentence) -> int:
-    """The first word after any dateline, bullet, or conjunction that leans on what came before."""
+    """The first word after any dateline, bullet, or connective that leans on what came before."""
     words = prose.document.words
     start = 0
     if length := _dateline(sentence):
@@ -49,11 +60,9 @@ def opening(prose: Prose, sentence: Sentence) -> int:
         if sentence.is_kind(start, _OPENS) or touches_number:
             break
         start += 1
-    if sentence.index and len(sentence.forms) - start > 4:
-        if sentence.lower[start : start + 2] == ["however", ","]:
-            start += 2
-        elif sentence.lower[start] in ("but", "and") and sentence.lower[start + 1] != "for":
-            start += 1 + (sentence.lower[start + 1] == ",")
+    if sentence.index and len(sentence.forms) - start > 5:
+        linking = _LINKING.match(" ".join(sentence.lower[start : start + 6]) + " ")
+        start += linking[0].count(" ") if linking else 0
     return start if start < len(sentence.forms) else 0
 
 
@@ -120,6 +129,8 @@ def _is_complete(prose: Prose, sentence: Sentence, start: int) -> bool:
             return False
     if end - start <= 5 and sentence.lower[end - 2] in _SPEAKS and "," not in sentence.forms:
         return False  # "Hale said.", cut off from its quotation
+    if sentence.index and _REPLYING.match(" ".join(sentence.lower[start : start + 5])):
+        return False
     if sentence.tags[start] in FINITE or sentence.tags[start] == Tag.IMPERATIVE:
         return False
     if ":" in sentence.forms[start : start + 5]:  # A caption's or a link's label.

@@ -1,4 +1,4 @@
-"""Writes chosen EDUs as text. Only punctuation, spacing and a first capital are ever changed."""
+"""Writes chosen words as text. Only punctuation, spacing and a first capital are ever changed."""
 
 from collections.abc import Sequence
 
@@ -10,28 +10,29 @@ _PAUSES = Kind.PAUSE | Kind.DASH | Kind.HYPHEN
 _QUOTES = Kind.DOUBLE_QUOTE | Kind.SINGLE_QUOTE
 _PLAIN_QUOTES = {"``": '"', "''": '"', "`": "'"}
 _CLOSING = {"“": "”", "‘": "’", "«": "»", "„": "“", "(": ")", "[": "]"}
-_INTRODUCES = (Tag.ADP, Tag.ADV, Tag.SCONJ)
+_INTRODUCES = (Tag.ADP, Tag.ADV, Tag.SCONJ, Tag.VERB)
+_TIMES = {"last", "this", "today", "yesterday"}
 
 
-def write_raw(prose: Prose, sentence: Sentence, edus: Sequence[int]) -> tuple[str, list[Span]]:
-    runs = _runs(sentence, edus, 0)
-    spans = _spans(prose, sentence, runs)
+def write_raw(prose: Prose, sentence: Sentence, words: Sequence[Span]) -> tuple[str, list[Span]]:
+    """`words` are the chosen runs of the article's words, in order."""
+    spans = _spans(prose, sentence, _runs(sentence, words))
     return " ".join(" ".join(prose.document.text[a:b].split()) for a, b in spans), spans
 
 
 def write_readable(
-    prose: Prose, sentence: Sentence, edus: Sequence[int], start: int
+    prose: Prose, sentence: Sentence, words: Sequence[Span]
 ) -> tuple[str, list[Span]]:
-    """`start` is where the sentence's own words begin."""
-    runs, size = _runs(sentence, edus, start), len(sentence.forms)
-    spaces = prose.spaces[sentence.offset : sentence.offset + size].tolist()
+    runs, size = _runs(sentence, words), len(sentence.forms)
     pieces: list[tuple[int, str]] = []  # a word's position, and the word with its leading space
     for run, following in zip(runs, [*runs[1:], None], strict=True):
         for at in run:
             if sentence.offset + at not in prose.strays:
                 form = _PLAIN_QUOTES.get(sentence.forms[at], sentence.forms[at])
                 after_stray = sentence.offset + at - 1 in prose.strays and form[0].isalnum()
-                apart = spaces[at] or after_stray or (at == run.start and form[0].isalnum())
+                apart = (
+                    sentence.spaces[at] or after_stray or (at == run.start and form[0].isalnum())
+                )
                 pieces.append((at, " " * apart + form))
         if run.stop < size and pieces:
             _close_gap(prose, sentence, pieces, run.stop, following.start if following else None)
@@ -62,7 +63,9 @@ def _close_gap(
         place = len(pieces)
     if high is None:
         mark = "." if prose.punctuated and pieces[place - 1][1] not in (".", "!", "?") else ""
-    elif sentence.is_kind(low, Kind.OPENER):
+    elif sentence.is_kind(low, Kind.OPENER) and any(
+        sentence.is_kind(at, Kind.CLOSER) for at in (high - 2, high - 1)
+    ):
         ending = sentence.forms[high - 1] if sentence.is_kind(high - 1, Kind.PAUSE) else ""
         mark = pause[1] if pause else ending
     else:
@@ -73,31 +76,30 @@ def _close_gap(
 
 def _needs_comma(prose: Prose, sentence: Sentence, before: list[int], following: int) -> bool:
     """A subject meets its verb without one, unless a phrase such as ", 34" is still open."""
-    edu = sentence.edus.start + sentence.cuts.index(following)
     if not sentence.is_kind(following - 1, _PAUSES | _QUOTES) or sentence.is_kind(
         following, _PAUSES
     ):
         return False
+    edu = sentence.edus.start + sentence.cuts.index(following)
     if prose.document.links[edu] != Link.SAME_UNIT and sentence.tags[following] not in FINITE:
         return True
     verbs = [place for place, at in enumerate(before) if sentence.tags[at] in FINITE]
     phrase = before[verbs[-1] + 1 :] if verbs else before
-    spaced_commas = [
-        at for at in phrase if sentence.forms[at] == "," and prose.spaces[sentence.offset + at + 1]
-    ]
-    introduced = not verbs and sentence.tags[before[0]] in _INTRODUCES
+    spaced_commas = [at for at in phrase if sentence.forms[at] == "," and sentence.spaces[at + 1]]
+    introduced = not verbs and (
+        sentence.tags[before[0]] in _INTRODUCES or sentence.lower[before[0]] in _TIMES
+    )
     return len(spaced_commas) > introduced
 
 
-def _runs(sentence: Sentence, edus: Sequence[int], start: int) -> list[range]:
-    """The words of the EDUs, from `start` on, with neighbours joined."""
+def _runs(sentence: Sentence, words: Sequence[Span]) -> list[range]:
+    """Positions in the sentence, with neighbours joined."""
     runs: list[range] = []
-    for edu in edus:
-        low, high = sentence.cuts[edu - sentence.edus.start :][:2]
+    for start, end in words:
+        low = start - sentence.offset
         if runs and runs[-1].stop == low:
             low = runs.pop().start
-        if high > start:
-            runs.append(range(max(low, start), high))
+        runs.append(range(low, end - sentence.offset))
     return runs
 
 

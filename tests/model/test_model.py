@@ -17,7 +17,6 @@ from eduvl.model.inputs import read
 from eduvl.model.losses import Objective
 from eduvl.model.network.edu_vl import EduVL
 from eduvl.model.network.encoder import blank_encoder
-from eduvl.model.scoring import Candidates
 from eduvl.model.trainable import Model
 from eduvl.runtime.folder import BUNDLED
 from eduvl.sample import TRAIN
@@ -168,8 +167,8 @@ def test_a_saved_model_runs_as_a_graph_like_the_plain_network(
         assert one.scores == pytest.approx(other.scores, abs=0.02)
     if model.config.head == "markers":
         edus = np.arange(5)
-        candidates = Candidates(edus, np.tri(4, 5, 1, dtype=bool), np.zeros(4))
-        inputs = [each.comparison(candidates) for each in plain.appraise(documents)]
+        trials = np.tri(4, 5, 1, dtype=bool)
+        inputs = [each.comparison(edus, trials) for each in plain.appraise(documents)]
         cosines = [each.scorer.similarity(inputs) for each in (plain, loaded)]
         assert np.allclose(*cosines, atol=1e-3)
 
@@ -204,7 +203,7 @@ def test_expected_matches_clip_repeats():
     trials = np.array([[True, True], [False, True]])
     pair_chances = np.array([0, 0.5, 0.25], dtype=np.float32)
     totals = _expected_matches(
-        np.arange(2), trials, np.array([0, 2, 3]), stems, pairs, chances, pair_chances
+        np.array([0, 2]), np.array([2, 3]), trials, stems, pairs, chances, pair_chances
     )
     assert totals.T.tolist() == [[0.875, 0.75, 3], [0.5, 0, 1]]
 

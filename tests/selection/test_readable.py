@@ -9,6 +9,7 @@ from eduvl.discourse import load_segmenter
 from eduvl.document import Document, Link, Segmented
 from eduvl.selection.clauses import closures
 from eduvl.selection.prose import Prose
+from eduvl.selection.references import References
 from eduvl.selection.standing import Standing, opening, standing
 from eduvl.selection.writing import write_readable
 
@@ -18,6 +19,11 @@ LEAD = "The council closed the Alder Street bridge on Monday.\n"
 
 def prose_of(text):
     return Prose(load_segmenter().segment([text])[0])
+
+
+def written(prose, sentence, edus):
+    runs = [tuple(prose.edu_edges[edu : edu + 2]) for edu in edus]
+    return write_readable(prose, prose.sentence(sentence), runs)[0]
 
 
 def shortest(*edus):
@@ -41,11 +47,11 @@ def shortest(*edus):
         )
     )
     core = closures(prose.document, prose.sentence(0), 0)[0]
-    return write_readable(prose, prose.sentence(0), sorted(core), 0)[0]
+    return written(prose, 0, sorted(core))
 
 
 @pytest.mark.parametrize(
-    "case", map(json.loads, CASES.read_text().splitlines()), ids=lambda case: case["id"]
+    "case", [*map(json.loads, CASES.read_text().splitlines())], ids=lambda case: case["id"]
 )
 def test_nothing_is_cut_from_what_it_governs(fast, case):
     (result,) = fast.summarize([case["text"]], max_chars=range(10, 260, 5))
@@ -77,11 +83,11 @@ def test_nothing_is_cut_from_what_it_governs(fast, case):
         ),
         (
             [
-                ("A storm hit the coast,", -1, Link.ROOT),
+                ("A storm hit the north coast,", -1, Link.ROOT),
                 ("flooding two towns,", 0, Link.ADJUNCT),
                 ("officials said.", 0, Link.ATTRIBUTION),
             ],
-            "A storm hit the coast, officials said.",
+            "A storm hit the north coast, officials said.",
         ),
         (
             [
@@ -117,6 +123,11 @@ def test_optional_clauses_go_and_punctuation_is_mended(edus, expected):
         ("The mayor did not resign", "because he was ill."),
         ("The driver was drunk at the wheel,", "a passenger said."),
         ("The new ruling came two days", "after the mill closed."),
+        ("A drone strike killed the militant leader,", "the ministry disclosed on Monday."),
+        ("The striker has missed just two matches", "since he joined the club."),
+        ("The home side went into the final game", "as overwhelming favourites."),
+        ("The night guard was asleep in the lobby", "when the roof fell in."),
+        ("The old ferry will close for good in May - a month early -", "leaving 90 jobless."),
         ('The coach said: "We lost the game,', 'which hurts a lot."'),
     ],
 )
@@ -181,8 +192,9 @@ def test_a_quotation_comes_with_its_speaker_and_both_marks(fast):
     (result,) = fast.summarize([text], max_chars=range(20, 200, 10))
     assert not any("crook" in each.summary for each in result.by_budget)
     prose = prose_of(text)
-    line, _ = write_readable(prose, prose.sentence(2), prose.edus_of(2), 0)
-    assert line == "“The whole bridge fund was stolen,” Ana Voss said."
+    assert (
+        written(prose, 2, prose.edus_of(2)) == "“The whole bridge fund was stolen,” Ana Voss said."
+    )
 
 
 def test_a_summary_does_not_open_with_an_unresolved_pronoun(fast):
@@ -191,3 +203,62 @@ def test_a_summary_does_not_open_with_an_unresolved_pronoun(fast):
     )
     (result,) = fast.summarize([text], max_chars=range(30, 120, 10))
     assert all(each.summary.startswith("Ana Voss") for each in result.by_budget)
+
+
+def may_precede(text, earlier, later):
+    references = References(prose_of(text))
+    return references.may_precede(references.line(later), [references.line(earlier)])[0]
+
+
+@pytest.mark.parametrize(
+    ("between", "leaning", "follows"),
+    [
+        ("Tom Hale was unhurt.", "He was arrested on Monday.", True),
+        ("Ben Ode was unhurt.", "He was arrested on Monday.", False),
+        ("Hale later blamed Ben Ode.", "He was arrested on Monday.", False),
+        ("Ben Ode, 40, was unhurt.", "The 40-year-old was arrested on Monday.", False),
+        ("Officers also found a man in the hold.", "Police said the man had no ticket.", False),
+        ("Two tugs came to help.", "They reached the port at noon.", False),
+    ],
+)
+def test_a_reference_never_moves_to_someone_else(between, leaning, follows):
+    text = f"Tom Hale crashed a ferry into a pier. {between} {leaning}"
+    assert may_precede(text, 0, 2) == follows
+    assert may_precede(text, 1, 2)
+
+
+def test_a_clause_that_a_pronoun_points_into_is_kept(fast):
+    text = (
+        "Police arrested the driver of a red van on Monday, after a girl was hit outside a school "
+        "in Lorne.\nShe is in hospital with a broken leg."
+    )
+    (result,) = fast.summarize([text], max_chars=range(60, 160, 5))
+    assert all("a girl" in each.summary for each in result.by_budget if "She" in each.summary)
+
+
+def test_a_summary_that_can_introduce_its_person_does(fast):
+    text = (
+        "Ferry captain Ana Voss was charged with theft on Monday. The port had asked for an audit. "
+        "Voss was charged with theft from the port on Monday."
+    )
+    assert "Ana Voss" in fast.summarize([text], max_chars=60)[0].summary
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "Which is why the council closed the bridge.",
+        "Yes, that bridge was built only ten years ago.",
+        "Now imagine a town that has no bridge at all.",
+        "Or so the council thought when it closed the bridge.",
+    ],
+)
+def test_a_reply_to_the_sentence_before_is_no_statement(line):
+    prose = prose_of(LEAD + line)
+    assert standing(prose, prose.sentence(1), 0) == Standing.FRAGMENT
+
+
+@pytest.mark.parametrize("link", ["Meanwhile, ", "But ", "And, in fact, ", "In addition, "])
+def test_a_leading_connective_is_dropped(link):
+    prose = prose_of(f"{LEAD}{link}buses will take the ring road until June.")
+    assert prose.sentence(1).forms[opening(prose, prose.sentence(1))] == "buses"
