@@ -17,7 +17,12 @@ if TYPE_CHECKING:
 Arrays = dict[str, np.ndarray]
 
 # A cached graph is stale once the code that it was traced from changes.
-_TRACED_SOURCES = ("runtime/export.py", "discourse/network.py", "model/network/*.py")
+_TRACED_SOURCES = (
+    "runtime/export.py",
+    "runtime/fused_attention.py",
+    "discourse/network.py",
+    "model/network/*.py",
+)
 
 
 class Engine(Protocol):

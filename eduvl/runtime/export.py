@@ -70,6 +70,11 @@ def export(module: nn.Module, example: Mapping[str, np.ndarray], path: Path) -> 
         for name, child in parent.named_children():
             if type(child) is nn.Linear and child.weight.numel() >= MIN_QUANTIZED_WEIGHTS:
                 setattr(parent, name, Int8Linear(child))
+    for parent in module.modules():
+        if getattr(parent, "unpadded", False):
+            from eduvl.runtime.fused_attention import fuse_attention
+
+            fuse_attention(parent.network)
     axes = {
         name: {axis: f"{name}_{axis}" for axis in range(min(2, array.ndim))}
         for name, array in example.items()

@@ -26,6 +26,7 @@ class Encoder(nn.Module):
         if getattr(network, "pooler", None) is not None:
             network.pooler.requires_grad_(False)
         self.config = config
+        self.unpadded = not config.chunk  # when it reads one article at a time
         self.width = self.settings.hidden_size * max(1, len(config.read_layers))
 
     def train(self, mode: bool = True) -> "Encoder":
