@@ -81,7 +81,7 @@ def train(
     style: Annotated[
         Literal["readable", "raw"] | None, Option(help="The style of the validated summaries.")
     ] = None,
-    patience: Annotated[int | None, _number("Stop after N validations with no better R-2.")] = None,
+    patience: Annotated[int | None, _number("Stop after N validations with no gain.")] = None,
     seed: Annotated[int | None, _number("Of the split, the order and a new head.", 0)] = None,
     int8: Annotated[
         bool | None, Option("--int8/--no-int8", help="Store the exported weights as int8.")

@@ -9,6 +9,7 @@ from safetensors.torch import load, save
 from eduvl.errors import EduvlError
 from eduvl.training.folder import RunFolder
 from eduvl.training.stepper import Tensors
+from eduvl.training.validation import Goal
 
 SUBFOLDER = "checkpoints"
 LATEST = f"{SUBFOLDER}/latest.json"
@@ -25,10 +26,12 @@ class Progress(BaseModel):
     stale: int = 0  # validations since the best
     validations: dict[int, list[float]] = {}  # by step, the mean of each metric
 
-    def record(self, scores: list[list[float]]) -> bool:
-        """Note this step's validation. Returns whether its R-2 is the best so far."""
+    def record(self, scores: list[list[float]], goal: Goal) -> bool:
+        """Note this step's validation. Returns whether it is the best so far."""
         means = [sum(column) / len(scores) for column in zip(*scores, strict=True)]
-        better = self.best_scores is None or means[1] > self.validations[self.best_step][1]
+        better = self.best_scores is None or goal.of(means) > goal.of(
+            self.validations[self.best_step]
+        )
         self.validations[self.step] = means
         self.stale = 0 if better else self.stale + 1
         if better:
@@ -67,9 +70,12 @@ class Checkpoints:
         self._folder.delete(SUBFOLDER, "latest.json")
         self._delete_steps(keep=[])
 
+    def sweep(self) -> None:
+        """Remove what a killed local write left. Not at each save: the claim is staged here too."""
+        self._folder.delete(SUBFOLDER, ".eduvl-*.tmp")
+
     def _delete_steps(self, keep: list[str]) -> None:
         self._folder.delete(SUBFOLDER, "step-*.safetensors", keep)
-        self._folder.delete(SUBFOLDER, ".eduvl-*.tmp")  # what a killed local write leaves
 
     def _unusable(self, name: str, fault: str) -> EduvlError:
         return EduvlError(

@@ -13,7 +13,7 @@ from eduvl.training.monitor import Diverged, Monitor
 from eduvl.training.recipe import Execution, Recipe
 from eduvl.training.stepper import Stepper, copy_weights, set_weights
 from eduvl.training.team import Team
-from eduvl.training.validation import Validation
+from eduvl.training.validation import Goal, Validation
 from eduvl.training.zero import ZeroStepper
 
 log = logging.getLogger(__name__)
@@ -28,7 +28,7 @@ def train(
     folder: RunFolder | None = None,
     start: Model | None = None,
 ) -> Progress:
-    """Train `model`, and leave it with the weights of its best validation R-2.
+    """Train `model`, and leave it with the weights of its best validation.
 
     With a `folder`, checkpoints and TensorBoard events go there, and training resumes from the
     checkpoint that it holds. `start` is the model to beat, and may share weights with `model`.
@@ -41,9 +41,12 @@ def train(
     network = model.network.to(team.device).eval()
     feed = Feed(shards, model, recipe, execution, team)
 
+    goal = Goal.for_model(model.config)
     checkpoints = Checkpoints(folder) if folder else None
     progress = checkpoints.progress() if checkpoints else Progress()
     best = copy_weights(network)
+    if checkpoints and team.leads:
+        checkpoints.sweep()
     if checkpoints and progress.step:
         set_weights(network, checkpoints.read(progress.step, "weights"))
         best = checkpoints.read(progress.best_step, "weights") if progress.best_step else best
@@ -62,7 +65,7 @@ def train(
         if start and not progress.step:
             start.network.to(team.device).eval()
             progress.start_scores = validation.score(start, recipe.style, team).tolist()
-            progress.record(progress.start_scores)
+            progress.record(progress.start_scores, goal)
             monitor.validated(0, progress.validations[0], best=True)
 
         batches = feed.batches(progress.step)
@@ -80,7 +83,7 @@ def train(
             if not all(weight.isfinite().all() for weight in weights.values()):
                 raise Diverged("the weights are", step)
             if validates:
-                if progress.record(validation.score(model, recipe.style, team).tolist()):
+                if progress.record(validation.score(model, recipe.style, team).tolist(), goal):
                     best = weights
                 monitor.validated(step, progress.validations[step], best is weights)
             if checkpoints:

@@ -36,7 +36,7 @@ class Recipe:
     validate_every: int | None = None  # steps
     validation_size: int = 500
     style: Style = "readable"  # of the summaries that are validated
-    patience: int = 5  # validations with no better R-2 before the run stops
+    patience: int = 5  # validations with no better score before the run stops
     seed: int = 0
     int8: bool = False  # how the exported weights are stored
 

@@ -8,6 +8,7 @@ from pydantic import BaseModel
 from eduvl.metrics import paired_bootstrap
 from eduvl.training.checkpoints import Progress
 from eduvl.training.plan import Plan
+from eduvl.training.validation import Goal
 
 HEADINGS = ("R-1", "R-2", "R-L")
 NEW, START, LEAD = "new model", "starting model", "Lead-3"
@@ -34,6 +35,7 @@ class Results(BaseModel):
     scores: dict[str, list[float]]
     gains: dict[str, list[Gain]]  # of the new model over each other one, with 95% intervals
     validations: dict[int, list[float]]
+    goal: Goal = Goal.ROUGE_2
 
     @classmethod
     def of(cls, plan: Plan, progress: Progress) -> "Results":
@@ -56,15 +58,16 @@ class Results(BaseModel):
                 for name, each in others.items()
             },
             validations=progress.validations,
+            goal=Goal.for_model(plan.model.config),
         )
 
     def table(self) -> str:
         """Markdown that also reads well in a terminal."""
-        rows = [["", *HEADINGS, "R-2 gain of the new model (95%)"]]
+        rows = [["", *HEADINGS, "New model's R-1 gain (95%)", "R-2 gain (95%)"]]
         for name, scores in self.scores.items():
-            gain = self.gains.get(name)
-            margin = "{:+.2f} ({:+.2f} to {:+.2f})".format(*gain[1]) if gain else ""
-            rows.append([name, *(f"{score:.2f}" for score in scores), margin])
+            gains = self.gains.get(name, [])[:2]
+            margins = ["{:+.2f} ({:+.2f} to {:+.2f})".format(*gain) for gain in gains] or ["", ""]
+            rows.append([name, *(f"{score:.2f}" for score in scores), *margins])
         widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
         rows.insert(1, ["-" * width for width in widths])
         return "\n".join(f"| {' | '.join(map(str.ljust, row, widths))} |" for row in rows)
@@ -75,15 +78,15 @@ class Results(BaseModel):
         )
         ran = f"{self.steps:,} steps"
         if self.steps < self.planned_steps:
-            ran += f" (of {self.planned_steps:,}: R-2 had stopped rising)"
+            ran += f" (of {self.planned_steps:,}: {self.goal} had stopped rising)"
         if self.best_step == 0:
             return (
-                f"{scored} In {ran}, none beat the starting model's R-2, so the new model has the "
-                "starting model's weights and k range."
+                f"{scored} In {ran}, none beat the starting model's {self.goal}, so the new model "
+                "has the starting model's weights and k range."
             )
         return (
-            f"{scored} The model is that of step {self.best_step:,}, the best R-2 in {ran}. "
-            "These articles chose the step, so expect a little less on others."
+            f"{scored} The model is that of step {self.best_step:,}, the best {self.goal} in "
+            f"{ran}. These articles chose the step, so expect a little less on others."
         )
 
 

@@ -1,6 +1,7 @@
 """Scores the summaries that a user would get from the model as it now is."""
 
 from collections.abc import Sequence
+from enum import StrEnum
 from typing import NamedTuple
 
 import numpy as np
@@ -9,6 +10,7 @@ from numpy.typing import NDArray
 
 from eduvl.document import Document
 from eduvl.metrics import rouge
+from eduvl.model.config import ModelConfig
 from eduvl.model.trainable import Model
 from eduvl.selection import lead
 from eduvl.summarizer import Summarizer
@@ -19,6 +21,20 @@ METRICS = ("rouge1", "rouge2", "rougeLsum")
 
 Scores = NDArray[np.float64]
 """F1 by article and metric."""
+
+
+class Goal(StrEnum):
+    """What picks the best step."""
+
+    ROUGE_2 = "R-2"  # the paper's
+    MEAN = "mean ROUGE"  # R-2 alone is mostly noise on short, abstractive references
+
+    @classmethod
+    def for_model(cls, config: ModelConfig) -> "Goal":
+        return cls.ROUGE_2 if config.head == "markers" else cls.MEAN
+
+    def of(self, means: Sequence[float]) -> float:
+        return means[1] if self == Goal.ROUGE_2 else sum(means) / len(means)
 
 
 class Validation(NamedTuple):

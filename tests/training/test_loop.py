@@ -5,14 +5,15 @@ import torch
 from eduvl.discourse import load_segmenter
 from eduvl.errors import EduvlError
 from eduvl.metrics import greedy_oracle
+from eduvl.model.config import ModelConfig
 from eduvl.model.examples import make_example
 from eduvl.training import feed
-from eduvl.training.checkpoints import LATEST, Checkpoints
+from eduvl.training.checkpoints import LATEST, Checkpoints, Progress
 from eduvl.training.folder import RunFolder
 from eduvl.training.loop import train
 from eduvl.training.recipe import Execution, Recipe
 from eduvl.training.stepper import copy_weights
-from eduvl.training.validation import Validation
+from eduvl.training.validation import Goal, Validation
 
 QUICK = {"batch_size": 3, "encoder_rate": 1e-3, "head_rate": 2e-3, "precision": "fp32"}
 CPU = Execution("cpu")
@@ -56,6 +57,14 @@ def test_a_few_articles_are_learned(new_model, corpus, curve, tmp_path, head):
     assert sum(losses[-4:]) < 0.8 * sum(losses[:4])
     assert progress.validations[40][1] > progress.validations[0][1]
     assert list(curve(tmp_path, "validation/rouge2")) == [0, 40]
+
+
+@pytest.mark.parametrize(("head", "better"), [("markers", False), ("words", True)])
+def test_only_the_papers_model_goes_by_rouge_2_alone(head, better):
+    progress, goal = Progress(), Goal.for_model(ModelConfig(head=head))
+    progress.record([[20.7, 3.1, 16.0]], goal)
+    progress.step = 10
+    assert progress.record([[22.8, 2.9, 16.9]], goal) == better
 
 
 def test_it_stops_when_rouge_2_stalls_and_keeps_the_best_weights(new_model, corpus, tmp_path):
