@@ -5,6 +5,7 @@ import os
 import shutil
 import socket
 import subprocess
+import tarfile
 import tempfile
 import time
 import uuid
@@ -49,6 +50,14 @@ def data_dir():
     folder = os.environ.get("EDUVL_DATA")
     _need(folder and Path(folder).is_dir(), "EDUVL_DATA does not name the folder of real corpora")
     return Path(folder)
+
+
+@pytest.fixture(scope="session")
+def gum(data_dir, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("gum")
+    with tarfile.open(data_dir / "gum" / "gum.tar.gz") as archive:
+        archive.extractall(folder, filter="data")
+    return folder / "gum"
 
 
 class Run(NamedTuple):

@@ -25,6 +25,7 @@ FORMAT_VERSION = 1
 BLOCK_WORDS = 8_192
 """A longer article is read in blocks, so that memory does not grow with it."""
 
+EXAMPLE = "An example, which the graph is traced on. It has two sentences."
 MAX_SENTENCE_WORDS = 400
 OPTIONAL_LINKS = [Link.ELABORATION, Link.ADJUNCT, Link.CONTRAST, Link.COORDINATION]
 
@@ -118,12 +119,12 @@ def _heads(logits: Floats, sentence: Ints) -> Ints:
     return head
 
 
-def load_network(folder: Path = BUNDLED) -> "SegmenterNetwork":
+def load_network(folder: Path = BUNDLED, dropout: float = 0.0) -> "SegmenterNetwork":
     from eduvl.discourse.network import SegmenterNetwork
     from eduvl.runtime.weights import load_weights
 
     config = json.loads((folder / "config.json").read_text())
-    network = SegmenterNetwork(config["width"], config["dilations"])
+    network = SegmenterNetwork(config["width"], config["dilations"], dropout)
     network.load_state_dict(load_weights(folder / "model.safetensors"))
     return network.eval()
 
@@ -142,7 +143,7 @@ def load_segmenter(
         from eduvl.runtime.torch_engine import TorchEngine
 
         return Segmenter(TorchEngine(load_network(folder).to(device)), hash)
-    words = read_words("An example, which the graph is traced on. It has two sentences.")
+    words = read_words(EXAMPLE)
     (example,) = _blocks(words, given_bias(words, None, None))
     engine = OnnxEngine(f"segmenter-{hash}", lambda: load_network(folder), example, threads)
     return Segmenter(engine, hash)

@@ -1,5 +1,4 @@
 import json
-import tarfile
 from itertools import pairwise
 from pathlib import Path
 
@@ -26,16 +25,8 @@ def segment(article):
     return load_segmenter().segment([article])[0]
 
 
-@pytest.fixture(scope="module")
-def gum(data_dir, tmp_path_factory):
-    folder = tmp_path_factory.mktemp("gum")
-    with tarfile.open(data_dir / "gum" / "gum.tar.gz") as archive:
-        archive.extractall(folder, filter="data")
-    return folder / "gum"
-
-
 @pytest.mark.parametrize(
-    "case", map(json.loads, CASES.read_text().splitlines()), ids=lambda case: case["id"]
+    "case", [*map(json.loads, CASES.read_text().splitlines())], ids=lambda case: case["id"]
 )
 def test_sentences_in_news(case):
     assert segment(case["text"]).texts("sentence") == case["sentences"]

@@ -27,11 +27,15 @@ def train(
     gum: Gum,
     news: Annotated[list[str], typer.Argument(help="Articles for the teacher to label.")],
     out: Annotated[Path, typer.Option()],
+    work: Annotated[Path, typer.Option(help="Keeps the teacher and its labels.")],
     articles: Annotated[int, typer.Option(help="How many to take from each input.")] = 1_500,
     teacher: str = SegmenterRecipe.teacher,
+    teacher_layers: int = SegmenterRecipe.teacher_layers,
     teacher_epochs: int = SegmenterRecipe.teacher_epochs,
     teacher_rate: float = SegmenterRecipe.teacher_rate,
+    start: Annotated[Path | None, typer.Option(help="A segmenter to go on from.")] = None,
     steps: int = SegmenterRecipe.steps,
+    rate: float = SegmenterRecipe.rate,
     windows: int = SegmenterRecipe.windows,
     device: str = "auto",
 ) -> None:
@@ -42,8 +46,10 @@ def train(
         for record in islice(read([location], Fields()), articles)
         if isinstance(record, Record) and not rejection_reason(record.text)
     ]
-    recipe = SegmenterRecipe(teacher, teacher_epochs, teacher_rate, steps, windows)
-    build(gum, texts, recipe, torch.device(resolve_device(device)), out)
+    recipe = SegmenterRecipe(
+        teacher, teacher_layers, teacher_epochs, teacher_rate, start, steps, rate, windows
+    )
+    build(gum, texts, recipe, torch.device(resolve_device(device)), work, out)
     score(gum, out)
 
 

@@ -83,7 +83,7 @@ def _disguised(batch: dict[str, Tensor]) -> dict[str, Tensor]:
 
 
 def train_student(
-    network: SegmenterNetwork, mix: Sequence[tuple[Stream, int]], steps: int
+    network: SegmenterNetwork, mix: Sequence[tuple[Stream, int]], steps: int, rate: float
 ) -> SegmenterNetwork:
     """`mix` says how many windows of each stream make a batch."""
     device = mix[0][0].starts.device
@@ -92,7 +92,7 @@ def train_student(
         network.parameters(), betas=(0.9, 0.98), weight_decay=0.05, fused=True
     )
     schedule = torch.optim.lr_scheduler.OneCycleLR(
-        optimizer, 6e-3, steps, pct_start=0.05, anneal_strategy="linear", cycle_momentum=False
+        optimizer, rate, steps, pct_start=0.05, anneal_strategy="linear", cycle_momentum=False
     )
     for step in range(steps):
         drawn = [stream.draw(windows) for stream, windows in mix]

@@ -3,7 +3,6 @@
 import logging
 import random
 from collections.abc import Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from itertools import pairwise
 
 import numpy as np
@@ -15,12 +14,12 @@ from eduvl.discourse.boundaries import FORCE, punctuation_bias
 from eduvl.discourse.features import word_features
 from eduvl.discourse.layout import read_words
 from eduvl.discourse.network import Logits, SegmenterNetwork, rows
-from eduvl.discourse.segmenter import block_bounds
+from eduvl.discourse.segmenter import EXAMPLE, block_bounds
 from eduvl.discourse.spelling import tokenize
 from eduvl.discourse.words import Gap, Shape
 from eduvl.document import Document, Words
 from eduvl.model.inputs import whole
-from eduvl.runtime.engine import Arrays, length_sorted_batches, pad
+from eduvl.runtime.engine import Arrays, Engine, OnnxEngine, length_sorted_batches, pad
 from eduvl.runtime.torch_engine import TorchEngine, autocast, tensors
 from eduvl.training.segmenter.labels import forcing, loss, true_labels
 
@@ -29,17 +28,20 @@ log = logging.getLogger(__name__)
 WIDTH = 256
 BLOCK_WORDS = 192
 MAX_TOKENS = 510
-BATCH_TOKENS = 1_024
+BATCH_TOKENS = 768
 
 
 class Teacher(nn.Module):
-    def __init__(self, name: str) -> None:
+    """The encoder's lower `layers`, where its syntax lies. Its word vectors stay as they are."""
+
+    def __init__(self, name: str, layers: int) -> None:
         super().__init__()
         self.tokenizer = AutoTokenizer.from_pretrained(name)
         whole(self.tokenizer.backend_tokenizer)
         self.encoder = AutoModel.from_pretrained(
-            name, dtype=torch.float32, attention_probs_dropout_prob=0.0
+            name, dtype=torch.float32, attention_probs_dropout_prob=0.0, num_hidden_layers=layers
         )
+        self.encoder.get_input_embeddings().requires_grad_(False)
         self.project = nn.Linear(self.encoder.config.hidden_size, WIDTH)
         self.network = SegmenterNetwork(WIDTH, (1,), dropout=0.1)
 
@@ -53,6 +55,14 @@ class Teacher(nn.Module):
             "features": word_features(words),
             "mask": np.ones_like(first),
         }
+
+    def blocks(self, text: str) -> list[Arrays]:
+        words = read_words(text)
+        bias = punctuation_bias(words)
+        return [
+            self.inputs(text, Words(*(field[part] for field in words))) | {"bias": bias[part]}
+            for part in block_bounds(bias, BLOCK_WORDS)
+        ]
 
     def logits(self, batch: dict[str, Tensor], bias: Tensor) -> Logits:
         states = self.encoder(batch["tokens"], batch["attended"]).last_hidden_state
@@ -68,10 +78,8 @@ class Teacher(nn.Module):
         return logits.cuts, boundaries, logits.tags.argmax(-1), links, heads
 
 
-def train_teacher(
-    name: str, gum: Sequence[Document], device: torch.device, epochs: int, rate: float = 6e-5
-) -> Teacher:
-    teacher, chance = Teacher(name).to(device).train(), random.Random(0)
+def train_teacher(teacher: Teacher, gum: Sequence[Document], epochs: int, rate: float) -> None:
+    device, chance = next(teacher.train().parameters()).device, random.Random(0)
     batches = []
     for _ in range(epochs):
         examples = [each for document in gum for each in _examples(teacher, document, chance)]
@@ -96,7 +104,7 @@ def train_teacher(
         optimizer.zero_grad()
         if step % 100 == 0:
             log.info("teacher: step %d of %d, loss %.3f", step, len(batches), value.item())
-    return teacher.eval()
+    teacher.eval()
 
 
 def _examples(teacher: Teacher, document: Document, chance: random.Random) -> Iterator[Arrays]:
@@ -117,26 +125,18 @@ def _examples(teacher: Teacher, document: Document, chance: random.Random) -> It
         )
 
 
-def label(teacher: Teacher, texts: Sequence[str]) -> Iterator[Arrays]:
-    """The teacher's labels for each text, in the layout of `true_labels`."""
+def engine_of(teacher: Teacher, key: str) -> Engine:
+    """`key` tells this teacher's weights from any other's."""
+    if next(teacher.parameters()).device.type != "cpu":
+        return TorchEngine(teacher)
+    return OnnxEngine(f"teacher-{key}", lambda: teacher, teacher.blocks(EXAMPLE)[0], None)
 
-    def blocks(text: str) -> list[Arrays]:
-        words = read_words(text)
-        bias = punctuation_bias(words)
-        return [
-            teacher.inputs(text, Words(*(field[part] for field in words))) | {"bias": bias[part]}
-            for part in block_bounds(bias, BLOCK_WORDS)
-        ]
 
-    engine = TorchEngine(teacher)
-    with ThreadPoolExecutor(2) as threads:
-        for start in range(0, len(texts), 2_000):
-            articles = list(threads.map(blocks, texts[start : start + 2_000]))
-            outputs = iter(engine([block for article in articles for block in article]))
-            for article in articles:
-                parts = [_labels(block, *next(outputs)) for block in article]
-                yield {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
-            log.info("teacher: labelled %d of %d articles", start + len(articles), len(texts))
+def label(teacher: Teacher, engine: Engine, texts: Sequence[str]) -> Arrays:
+    """The teacher's labels for the texts, end to end, in the layout of `true_labels`."""
+    blocks = [block for text in texts for block in teacher.blocks(text)]
+    parts = [_labels(block, *each) for block, each in zip(blocks, engine(blocks), strict=True)]
+    return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
 
 
 def _labels(block: Arrays, *outputs: np.ndarray) -> Arrays:
