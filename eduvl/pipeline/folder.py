@@ -17,6 +17,7 @@ from eduvl.corpus import EmptyFile, InputFile
 from eduvl.errors import EduvlError, UsageError
 from eduvl.pipeline import tables
 from eduvl.pipeline.plan import Task, dump_plan, load_plan
+from eduvl.pipeline.settings import changes
 from eduvl.pipeline.shards import REJECTED, Marker, Result
 from eduvl.pipeline.stage import Job
 
@@ -75,19 +76,22 @@ class JobFolder:
                 )
         if stored is None or overwrite:
             return
-        theirs, ours = stored["settings"], self._manifest["settings"]
-        changes = [
-            f"{name} was {json.dumps(theirs.get(name))} and is now {json.dumps(ours.get(name))}"
-            for name in theirs | ours
-            if theirs.get(name) != ours.get(name)
-        ]
+        changed = changes(stored["settings"], self._manifest["settings"])
         if stored["folder"] != self._manifest["folder"]:
-            changes = [f"it wrote {stored['folder']}/"]
-        if changes:
+            changed = [f"it wrote {stored['folder']}/"]
+        if changed:
             raise UsageError(
-                f"{self.location} holds a job with other settings: {', '.join(changes)}; "
+                f"{self.location} holds a job with other settings: {', '.join(changed)}; "
                 "use --overwrite to replace it, or choose another --out"
             )
+
+    def has_earlier_model(self) -> bool:
+        """Whether an earlier release's bundled model made its rows. `check` must have passed."""
+        stored = self._stored()
+        return stored is not None and stored["settings"] != self._manifest["settings"]
+
+    def has_succeeded(self) -> bool:
+        return storage.stat(self._at(SUCCESS)) is not None
 
     def check_writable(self) -> None:
         """Tries a write, and leaves nothing behind, not even a folder."""

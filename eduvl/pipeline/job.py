@@ -48,10 +48,15 @@ def run_job(job: Job, runner: Runner) -> Totals:
     with Claim(folder.claim) as claim:
         folder.check(job.overwrite)  # again, now that no other job can change it
         ledger = _survey(job, folder)
+        upgraded = not job.overwrite and folder.has_earlier_model()
         if ledger.pending():
+            if upgraded:
+                log.warning("An earlier release's model began this job. Its rows stay as they are.")
             _work(job, runner, folder, ledger, claim)
         else:
             log.info("Every shard was already done.")
+            if upgraded and folder.has_succeeded():
+                return ledger.totals()  # Its report names the model that made the rows.
         totals, markers = ledger.totals(), ledger.markers()
         _unify_columns(folder, markers, claim)
         reports = job.stage.report(totals, folder.statistics(markers))

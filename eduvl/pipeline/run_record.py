@@ -7,6 +7,7 @@ from pydantic import BaseModel, ValidationError
 
 from eduvl import storage
 from eduvl.errors import UsageError
+from eduvl.pipeline.settings import changes
 from eduvl.runtime.folder import CARD, CONFIG, ENCODER_CONFIG, TOKENIZER, WEIGHTS
 from eduvl.training.checkpoints import LATEST, Checkpoints
 from eduvl.training.folder import RunFolder
@@ -47,13 +48,9 @@ def resumable(folder: RunFolder, settings: dict[str, Any], overwrite: bool) -> R
     theirs, ours = record.settings, json.loads(json.dumps(settings))
     if overwrite or (theirs != ours and not record.results and folder.read(LATEST) is None):
         return None
-    if changes := [
-        f"{name} was {json.dumps(theirs.get(name))} and is now {json.dumps(ours.get(name))}"
-        for name in theirs | ours
-        if theirs.get(name) != ours.get(name)
-    ]:
+    if changed := changes(theirs, ours):
         raise UsageError(
-            f"{folder.location} holds a run with other settings: {', '.join(changes)}; {_ADVICE}"
+            f"{folder.location} holds a run with other settings: {', '.join(changed)}; {_ADVICE}"
         )
     return record
 

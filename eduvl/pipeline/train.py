@@ -114,7 +114,7 @@ def run_training(job: TrainingJob, trainer: Trainer) -> tuple[Results, list[Tota
         plan = _plan(request, first, split, labelling)
         trainer.train(plan, folder)
         claim.check()
-        record.results = _export(plan, folder, settings["start"])
+        record.results = _export(plan, folder, record.settings["start"])
         record.write(folder)
     return record.results, totals
 

@@ -13,6 +13,7 @@ import pytest
 from rouge_score.rouge_scorer import RougeScorer
 
 from eduvl import storage
+from eduvl.pipeline.settings import EARLIER_MODELS
 from eduvl.sample import SAMPLE, TRAIN
 
 ROOT = Path(__file__).parents[2]
@@ -48,6 +49,28 @@ def test_the_job_writes_what_print_mode_prints(eduvl, jsonl, tmp_path):
     eduvl("summarize", dump, "--out", tmp_path / "b", "--local", "--format", "jsonl", *options)
     shards = sorted((tmp_path / "b/summaries").iterdir())
     assert [json.loads(x) for shard in shards for x in shard.read_text().splitlines()] == printed
+
+
+def test_a_job_of_an_earlier_bundled_model_goes_on(eduvl, tmp_path):
+    dump, out = tmp_path / "dump", tmp_path / "out"
+    dump.mkdir()
+    shutil.copy(SAMPLE, dump / "a.jsonl")
+    command = ["summarize", dump, "--out", out, "--local"]
+    eduvl(*command)
+    manifest, first = out / "_job/job.json", rows_of(out)
+    stored = manifest.read_text()
+
+    manifest.write_text(stored.replace(first[0]["model"], "fast@0123456789ab"))
+    assert "model was" in eduvl(*command).err
+    manifest.write_text(stored.replace(first[0]["model"], EARLIER_MODELS[0]))
+    (out / "report.html").write_text("The earlier release's report.")
+    assert eduvl(*command).status == 0
+    assert (out / "report.html").read_text() == "The earlier release's report."
+
+    shutil.copy(TRAIN, dump / "b.jsonl")
+    assert "earlier release" in eduvl(*command).err
+    assert rows_of(out)[: len(first)] == first
+    assert report_of(out)["counts"]["written"] == len(rows_of(out)) > len(first)
 
 
 def test_the_report_agrees_with_the_rows(eduvl, jsonl, tmp_path):
