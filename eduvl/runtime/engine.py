@@ -14,6 +14,9 @@ from eduvl.runtime.cache import cache_folder, digest
 if TYPE_CHECKING:
     from torch import nn
 
+# Read when ONNX Runtime is imported. Its own switch, `disable_telemetry_events`, still phones home.
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+
 Arrays = dict[str, np.ndarray]
 
 # A cached graph is stale once the code that it was traced from changes.
