@@ -47,6 +47,8 @@ def punctuation_bias(words: Words) -> Floats:
 
     glued = touching & ended & (words.shape == Shape.TITLE) & ~has(kinds, Kind.DOMAIN)
     glued &= ~title & (starter | (~abbreviation & (length > 1)))
+    quoted = (words.shape == Shape.OPENING_QUOTE) & shifted(capital & touching, 1)
+    glued |= touching & ended & quoted & ~abbreviation & ~title
     free = spaced(words) | glued
     full_stop = ended & period & free & ~title & ~abbreviation & ~lower
     sentence = glued | full_stop | (ended & free & starter & ~title)

@@ -1,5 +1,7 @@
 """Tells the line breaks that end a paragraph from those that only wrap one."""
 
+import re
+
 import numpy as np
 
 from eduvl.discourse.lexicon import Kind, has, kinds_of
@@ -8,6 +10,7 @@ from eduvl.discourse.words import Gap, Shape, scan
 from eduvl.document import Flags, Ints, Words
 
 WRAP_WIDTHS = range(30, 133)
+_GLUED_QUOTE = re.compile(r'[.!?]"[A-Z]')
 
 
 def is_cased(words: Words) -> bool:
@@ -31,9 +34,19 @@ def read_words(text: str) -> Words:
     letters = words.shape <= Shape.MIXED
     if np.count_nonzero(words.shape == Shape.LOWER) < 0.02 * np.count_nonzero(letters):
         words.shape[letters] = Shape.LOWER
+    _close_glued_quotes(text, words)
     if (words.gap[1:] >= Gap.LINE).any():
         words.gap[_wraps(words)] = Gap.SPACE
     return words
+
+
+def _close_glued_quotes(text: str, words: Words) -> None:
+    """In `done."The`, only the quotation mark before this one tells whether it opens or closes."""
+    for glued in _GLUED_QUOTE.finditer(text):
+        earlier = text.rfind('"', max(0, glued.start() - 2_000), glued.start())
+        before, own = np.searchsorted(words.start, (earlier, glued.start() + 1))
+        if earlier >= 0 and words.shape[before] == Shape.OPENING_QUOTE:
+            words.shape[own] = Shape.CLOSING_QUOTE
 
 
 def _wraps(words: Words) -> Ints:

@@ -73,7 +73,7 @@ kinds_of = Lexicon(
         # Always followed by what they qualify.
         Kind.TITLE: "mr mrs ms mx dr drs prof gov sen sens rep reps lt sgt capt cmdr cpl pvt pfc "
         "spc col gen maj brig adm det supt insp rev fr hon pres amb atty asst messrs mme mlle mt "
-        "vs cf viz approx rs smt cllr msgr",
+        "vs cf viz approx rs shri smt cllr msgr",
         # May end a sentence too.
         Kind.ABBREVIATION: "jr sr st inc corp ltd co bros dept univ assn govt ave blvd rd ft etc "
         "al jan feb apr aug sep sept oct nov dec calif fla conn ariz colo tenn okla minn mich wis "

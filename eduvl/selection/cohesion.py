@@ -47,7 +47,7 @@ class Cohesion:
                 *references.may_precede(line, lines[:place]),
             ]
             if (before := lines[place - 1]).sentence.index == line.sentence.index - 1:
-                words = before.people if line.means_person else before.nouns
+                words = before.people if line.refers_to_person else before.nouns
                 holders = _holding(pieces, np.add(words, before.sentence.offset))
                 self._meant[:, place] = holders.any(axis=1)
 

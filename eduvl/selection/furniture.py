@@ -2,6 +2,8 @@
 
 import re
 
+import numpy as np
+
 from eduvl.document import Tag
 from eduvl.selection.prose import Prose, Sentence, is_past, word_set
 
@@ -10,11 +12,16 @@ _SIDE = (
     r"(?:left|right|centre|center|above|below|inset)"
 )
 _CAPTIONS = (
-    r"getty images|(?:file|stock|ap) (?:photo|image|picture)|\( ?(?:photo|image|credit)",
     r"[(,] ?(?:pictured|seen here|shown here)\b|(?:is|are) (?:pictured|seen here)",
     rf"\( ?{_SIDE}\b|, {_SIDE} ?,|\( ?(?:[lrc]|l-r) ?\)",
 )
 _NOTICES = (
+    r"getty images|(?:file|stock|ap) (?:photo|image|picture)|\( ?(?:photo|image|credit)",
+    r"can be (?:reached|contacted) (?:at|on|via) \S*@|this is a (?:developing|breaking news) story",
+    r"not responsible for the content|free articles|unlimited (?:digital )?access (?:for|to our)",
+    r"(?:podcast|newsletter|episode) is (?:sponsored|supported|brought to you)",
+    r"headlines for .{3,20} are here|an earlier version of this",
+    r"(?:join|follow) our (?:\w+ )?channel",
     r"scroll down|(?:click|tap) (?:here|below)|all rights reserved|©|may not be published",
     r"contributed (?:to this|reporting)|\(reporting by|additional reporting by|; editing by",
     r"(?:we|site) uses? (?:\w+ ){0,2}cookies",
@@ -28,12 +35,17 @@ _OPENINGS = (
     r"advertisement\b|sponsored (?:content|links?)|copyright \W?\d|pictured\b|e-?mail to a friend",
     r"(?:sign up|subscribe|download the|log in|share this|follow @?\w+(?: \w+)? on)\b",
     r"(?:read|see|watch|learn|find out) (?:more|also|next|the|our|how|why|full)\b|also read",
-    r"(?:watch|read|related|video|photos?|image|picture|caption|credit|source|published|updated"
-    r"|editor ?\W?s note|opinion|gallery|illustration)(?: \w+){0,2} ?[:|]",
+    r"file ?[-—–] ",
+    r"(?:watch|read|related|video|photos?|photograph|pic|image|picture|caption|credit|source"
+    r"|published|updated|correction|editor ?\W?s note|opinion|gallery|illustration)"
+    r"(?: \w+){0,2} ?[:|]",
     r"(?:image|photo|media) (?:caption|copyright|source|by)\b|last updated|reporting by",
 )
-_ANYWHERE = re.compile("|".join(_CAPTIONS + _NOTICES))
+_CAPTION = re.compile("|".join(_CAPTIONS))
+_NOTICE = re.compile("|".join(_NOTICES))
 _AT_START = re.compile(rf"\W*(?:{'|'.join(_OPENINGS)})")
+_SIGNS_OFF = re.compile(r"reporting|contributed|editing by|scroll down|advertisement|read more|©")
+_SHORT_PARAGRAPH = 3
 _DEPICTS = word_set("seen shown congratulated greeted mobbed flanked joined all")
 _REPORTS = word_set(
     "says say believes believe claims claim insists admits thinks feels wants want hopes hope "
@@ -42,11 +54,28 @@ _REPORTS = word_set(
 
 
 def is_furniture(prose: Prose, sentence: Sentence) -> bool:
-    text = " ".join(sentence.text.lower().split())
     byline = sentence.lower[0] == "by" and not sentence.has_finite_verb(0, len(sentence.tags))
-    return bool(
-        byline or _ANYWHERE.search(text) or _AT_START.match(text) or _is_caption(prose, sentence)
+    if byline or _CAPTION.search(_plain(sentence)) or _is_caption(prose, sentence):
+        return True
+    return any(
+        _NOTICE.search(text) or _AT_START.match(text)
+        for text in map(_plain, _short_paragraph(prose, sentence))
     )
+
+
+def _plain(sentence: Sentence) -> str:
+    return " ".join(sentence.text.lower().split())
+
+
+def _short_paragraph(prose: Prose, sentence: Sentence) -> list[Sentence]:
+    """Its paragraph, if that may be a caption with its credit or one notice. Else itself alone."""
+    paragraphs = prose.paragraph_of
+    own = range(*paragraphs.searchsorted(paragraphs[sentence.index] + np.arange(2)))
+    if len(own) > _SHORT_PARAGRAPH or paragraphs[-1] - paragraphs[0] < 2:
+        return [sentence]
+    # These are also found at the edge of the story's own paragraphs.
+    others = (prose.sentence(index) for index in own if index != sentence.index)
+    return [sentence, *(each for each in others if not _SIGNS_OFF.search(_plain(each)))]
 
 
 def _is_caption(prose: Prose, sentence: Sentence) -> bool:

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -9,10 +10,12 @@ from eduvl.discourse.layout import is_cased
 from eduvl.discourse.lexicon import Kind, has, kinds_of
 from eduvl.discourse.spelling import shifted, spaced
 from eduvl.discourse.words import Gap
-from eduvl.document import Document, Tag
+from eduvl.document import Document, Ints, Tag
 from eduvl.selection.enclosures import Enclosure, find_enclosures
 
 FINITE = {Tag.FINITE_VERB.value, Tag.FINITE_AUX.value}
+PAUSES = Kind.PAUSE | Kind.DASH | Kind.HYPHEN
+QUOTES = Kind.DOUBLE_QUOTE | Kind.SINGLE_QUOTE
 _LONG_DASH = Kind.DASH.value
 _DASHES = _LONG_DASH | Kind.HYPHEN.value
 
@@ -59,6 +62,10 @@ class Sentence:
     def has_finite_verb(self, start: int, end: int) -> bool:
         return not FINITE.isdisjoint(self.tags[start:end])
 
+    def pauses_before(self, position: int) -> bool:
+        before = position - 1 - (position > 1 and self.is_kind(position - 1, QUOTES))
+        return self.is_kind(before, PAUSES)
+
     def is_dash(self, position: int) -> bool:
         return bool(self.kinds[position] & (_DASHES if self.spaces[position] else _LONG_DASH))
 
@@ -67,6 +74,15 @@ class Sentence:
 
     def is_kind(self, position: int, kind: Kind) -> bool:
         return bool(self.kinds[position] & kind.value)
+
+
+class Clause(NamedTuple):
+    """An EDU of a sentence with all that depend on it: the words from `low` to `high`."""
+
+    low: int
+    high: int
+    link: int  # how it depends on the rest
+    links: list[int]  # of each of its EDUs
 
 
 class Prose:
@@ -102,6 +118,11 @@ class Prose:
         """Whether full stops follow their words without a space, as in natural text."""
         gaps = self.document.words.gap[has(self.kinds, Kind.PERIOD)]
         return self.cased and int(np.count_nonzero(gaps)) < len(gaps) / 2
+
+    @cached_property
+    def paragraph_of(self) -> Ints:
+        """Per sentence."""
+        return np.cumsum(self.document.words.gap[self.document.sentence_starts] >= Gap.LINE)
 
     def edus_of(self, sentence: int) -> range:
         return range(self._first_edus[sentence], self._first_edus[sentence + 1])

@@ -10,6 +10,7 @@ from eduvl.selection.prose import DATES, FINITE, Prose, Sentence, word_set
 from eduvl.selection.standing import opening
 
 _SINGULAR = word_set("he she his her him")
+_POSSESSIVE = word_set("his her its their")
 _PLURAL = word_set("they their them")
 _POINTING = word_set("it its this that these those such both others another")
 _TIMES = word_set("week month year morning afternoon evening weekend season summer winter time")
@@ -19,9 +20,11 @@ _PERSON = word_set(
     "victim suspect defendant driver passenger officer gunman attacker killer patient worker "
     "actor actress singer star model player striker forward midfielder defender goalkeeper winger "
     "captain boss manager guard keeper person friend boyfriend girlfriend partner owner "
+    "businessman businesswoman company firm bank airline retailer club charity "
     "teacher doctor nurse pilot soldier"
 )
 _PEOPLE = word_set("men women pair couple duo trio two three boys girls suspects victims")
+_NOBODY = DATES | word_set("police prosecutors officials authorities investigators detectives")
 _PLACES = word_set("in at near from across outside into the of on")
 _NOUNS = {Tag.PROPN.value, Tag.NOUN.value}
 _MODIFIERS = {Tag.NOUN, Tag.PROPN, Tag.ADJ, Tag.NUM}
@@ -30,7 +33,7 @@ _SHORT_SUBJECT = 7
 
 
 class Reference(NamedTuple):
-    person: bool  # one person; not several, a thing, or something that was said
+    person: bool  # one person or body; not several, a thing, or something that was said
     cue: str = ""  # of a description: the word that would introduce it, such as "man" or "40"
 
 
@@ -44,20 +47,19 @@ def _subject(sentence: Sentence, start: int) -> range:
 
 
 def _reference(sentence: Sentence, own: range) -> Reference | None:
-    """The first thing that the sentence refers back to, unless it names someone first."""
-    lower = sentence.lower
+    """The first thing that the sentence refers back to. A pronoun after a name means that name."""
+    lower, named = sentence.lower, False
     for at in range(own.start, len(lower)):
         word, early = lower[at], at < own.stop
-        if word in _SINGULAR:
+        if word in _SINGULAR and not named:
             return Reference(person=True)
-        if early and (word in _PLURAL or _points(sentence, at, own)):
+        if early and not named and (word in _PLURAL or _points(sentence, at, own)):
             return Reference(person=False)
-        if word == "the" and (found := _description(sentence, at)):
+        # After a name, only as in "Okafor said the man had fled".
+        may_describe = not named or sentence.tags[at - 1] == Tag.FINITE_VERB
+        if word == "the" and may_describe and (found := _description(sentence, at)):
             return found
-        if _is_someone(sentence, at) or (
-            early and sentence.tags[at] == Tag.PROPN and at == own.start
-        ):
-            return None
+        named = named or _is_someone(sentence, at)
     return None
 
 
@@ -106,7 +108,7 @@ def _is_someone(sentence: Sentence, at: int) -> bool:
     """A noun for a person, or the end of a name that does not look like a place or a date."""
     if sentence.tags[at] != Tag.PROPN:
         return sentence.tags[at] == Tag.NOUN and sentence.lower[at] in _PERSON
-    if sentence.lower[at] in DATES or Tag.PROPN in sentence.tags[at + 1 : at + 2]:
+    if sentence.lower[at] in _NOBODY or Tag.PROPN in sentence.tags[at + 1 : at + 2]:
         return False
     while at and (sentence.tags[at - 1] == Tag.PROPN or sentence.forms[at - 1] == ","):
         at -= 1
@@ -125,18 +127,30 @@ class Line:
 
     @property
     def means_person(self) -> bool:
+        """Whether it is about someone from earlier, unlike "Her aide Kim Soto resigned"."""
+        own = [at for at in self.people if at in self.subject]
+        renames = any(self.sentence.tags[at] == Tag.PROPN for at in own[-1:])
+        possessed = own and not _POSSESSIVE.isdisjoint(self.sentence.lower[self.start : own[0]])
+        return self.refers_to_person and not (renames or possessed)
+
+    @property
+    def refers_to_person(self) -> bool:
         return self.reference is not None and self.reference.person
 
     @cached_property
-    def actor(self) -> str | None:
-        """The last name, or the noun, of the one person who is its subject."""
+    def actor(self) -> set[str]:
+        """The last two words of the name, or the noun, of the one person who is its subject."""
         own, lower = self.subject, self.sentence.lower
         people = [at for at in self.people if at in own]
         if not people:
-            return None
+            return set()
         stop = next((at for at in own if lower[at] == "," and at > people[0]), own.stop)
-        heads = [at for at in people if at < stop]
-        return None if "and" in lower[own.start : stop] else lower[heads[-1]]
+        if "and" in lower[own.start : stop]:
+            return set()
+        head = max(at for at in people if at < stop)
+        in_full = head > own.start and self.sentence.tags[head - 1] == Tag.PROPN
+        in_full = in_full and not self.sentence.is_kind(head - 1, Kind.TITLE)
+        return set(lower[head - in_full : head + 1])
 
     @cached_property
     def names_others(self) -> bool:
@@ -150,7 +164,7 @@ class References:
     def __init__(self, prose: Prose) -> None:
         self.prose = prose
         self._lines: dict[int, Line] = {}
-        self._topics: dict[int, str | None] = {}
+        self._antecedents: dict[int, set[str]] = {}
 
     def line(self, index: int) -> Line:
         if index not in self._lines:
@@ -171,25 +185,29 @@ class References:
                 return cue in other.sentence.lower
             if other.sentence.index == index - 1:
                 return not person or bool(other.people) or other.means_person
-            topic = self._topic(index) if person else None
-            return topic is not None and topic == self._topic(other.sentence.index)
+            meant = self._antecedent(index) if person else set()
+            topic = self._topic(other.sentence.index) if meant else set()
+            return bool(topic) and (meant <= topic or topic <= meant)
 
         return [precedes(other) for other in others]
 
-    def _topic(self, index: int) -> str | None:
+    def _topic(self, index: int) -> set[str]:
         """The one person whom a sentence is about: its subject, or whom its "he" means."""
-        if index not in self._topics:
-            line = self.line(index)
-            self._topics[index] = self._antecedent(index) if line.means_person else line.actor
-        return self._topics[index]
+        line = self.line(index)
+        return self._antecedent(index) if line.means_person else line.actor
 
-    def _antecedent(self, index: int) -> str | None:
+    def _antecedent(self, index: int) -> set[str]:
+        if index not in self._antecedents:
+            self._antecedents[index] = self._look_back(index)
+        return self._antecedents[index]
+
+    def _look_back(self, index: int) -> set[str]:
         for earlier in map(self.line, range(index - 1, max(-1, index - 1 - _LOOK_BACK), -1)):
             if earlier.names_others:
-                return None
+                return set()
             if earlier.people and not earlier.means_person:
                 return earlier.actor
-        return None
+        return set()
 
     def _used_before(self, cue: str, sentence: Sentence) -> bool:
         keys = self.prose.document.words.key

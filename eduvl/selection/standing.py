@@ -9,6 +9,7 @@ from eduvl.discourse.lexicon import Kind
 from eduvl.discourse.words import Gap, Shape
 from eduvl.document import Tag
 from eduvl.selection.furniture import is_furniture
+from eduvl.selection.meaning import takes_back
 from eduvl.selection.prose import FINITE, Prose, Sentence, word_set
 
 
@@ -16,11 +17,11 @@ class Standing(IntEnum):
     """A summary draws only on the best standing that the article has."""
 
     STATEMENT = 0
-    FRAGMENT = 1  # incomplete, a question, or a quotation without its speaker
+    FRAGMENT = 1  # incomplete, a question, a quotation without its speaker, or taken back
     FURNITURE = 2  # captions, bylines and promotions
 
 
-_PLACE = r"[^\W\d][\w.'’]*(?:[ ,/-]{1,3}[\w.'’]+){0,5}"
+_PLACE = r"[^\W\d][\w.'’]*(?:[ ,/-]{1,3}[\w.'’]+| [(\[][\w ]{3,30}[)\]](?=,| \[)){0,7}"
 _AGENCY = r"cnn[\w .]*|ap|afp|reuters|upi|pti|ians|ani|dpa|xinhua|bloomberg|[\w.]+\.com"
 _DASH = r"\s*(?:--|[—–:]|-\s)\s*"
 _SOURCED_DATELINE = re.compile(
@@ -60,7 +61,7 @@ def opening(prose: Prose, sentence: Sentence) -> int:
         if sentence.is_kind(start, _OPENS) or touches_number:
             break
         start += 1
-    if sentence.index and len(sentence.forms) - start > 5:
+    if sentence.index and len(sentence.forms) - start > 4:
         linking = _LINKING.match(" ".join(sentence.lower[start : start + 6]) + " ")
         start += linking[0].count(" ") if linking else 0
     return start if start < len(sentence.forms) else 0
@@ -108,7 +109,9 @@ def standing(prose: Prose, sentence: Sentence, start: int) -> Standing:
     """`start` is the sentence's `opening`."""
     if is_furniture(prose, sentence):
         return Standing.FURNITURE
-    if _is_complete(prose, sentence, start) and not _lacks_speaker(sentence):
+    if _is_complete(prose, sentence, start) and not (
+        _lacks_speaker(sentence) or _is_disowned(prose, sentence)
+    ):
         return Standing.STATEMENT
     return Standing.FRAGMENT
 
@@ -146,6 +149,11 @@ def _follows_dangling_word(prose: Prose, sentence: Sentence) -> bool:
     """A stray full stop has cut one sentence in two."""
     words, last = prose.document.words, max(0, sentence.offset - 2)
     return not prose.cased and prose.document.text[words.start[last] : words.end[last]] in _DANGLING
+
+
+def _is_disowned(prose: Prose, sentence: Sentence) -> bool:
+    following = sentence.index + 1
+    return following < len(prose.paragraph_of) and takes_back(prose.sentence(following))
 
 
 def _lacks_speaker(sentence: Sentence) -> bool:

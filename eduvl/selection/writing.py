@@ -4,10 +4,8 @@ from collections.abc import Sequence
 
 from eduvl.discourse.lexicon import Kind
 from eduvl.document import Link, Span, Tag
-from eduvl.selection.prose import FINITE, Prose, Sentence
+from eduvl.selection.prose import FINITE, PAUSES, QUOTES, Prose, Sentence
 
-_PAUSES = Kind.PAUSE | Kind.DASH | Kind.HYPHEN
-_QUOTES = Kind.DOUBLE_QUOTE | Kind.SINGLE_QUOTE
 _PLAIN_QUOTES = {"``": '"', "''": '"', "`": "'"}
 _CLOSING = {"“": "”", "‘": "’", "«": "»", "„": "“", "(": ")", "[": "]"}
 _INTRODUCES = (Tag.ADP, Tag.ADV, Tag.SCONJ, Tag.VERB)
@@ -56,9 +54,9 @@ def _close_gap(
     prose: Prose, sentence: Sentence, pieces: list[tuple[int, str]], low: int, high: int | None
 ) -> None:
     """Mend the punctuation where the words from `low` to `high`, or to the end, are left out."""
-    quoted = len(pieces) > 1 and sentence.is_kind(pieces[-1][0], _QUOTES)
-    place = len(pieces) - 1 - (quoted and sentence.is_kind(pieces[-2][0], _PAUSES))
-    pause = pieces.pop(place) if sentence.is_kind(pieces[place][0], _PAUSES) else None
+    quoted = len(pieces) > 1 and sentence.is_kind(pieces[-1][0], QUOTES)
+    place = len(pieces) - 1 - (quoted and sentence.is_kind(pieces[-2][0], PAUSES))
+    pause = pieces.pop(place) if sentence.is_kind(pieces[place][0], PAUSES) else None
     if not pause:
         place = len(pieces)
     if high is None:
@@ -76,9 +74,7 @@ def _close_gap(
 
 def _needs_comma(prose: Prose, sentence: Sentence, before: list[int], following: int) -> bool:
     """A subject meets its verb without one, unless a phrase such as ", 34" is still open."""
-    if not sentence.is_kind(following - 1, _PAUSES | _QUOTES) or sentence.is_kind(
-        following, _PAUSES
-    ):
+    if not sentence.is_kind(following - 1, PAUSES | QUOTES) or sentence.is_kind(following, PAUSES):
         return False
     edu = sentence.edus.start + sentence.cuts.index(following)
     if prose.document.links[edu] != Link.SAME_UNIT and sentence.tags[following] not in FINITE:

@@ -1,16 +1,23 @@
+import json
 from itertools import islice
 
 import numpy as np
 import pytest
+import torch
 from huggingface_hub import try_to_load_from_cache
 
 import eduvl
 from eduvl.corpus import Fields, read
+from eduvl.discourse.segmenter import Segmenter, load_network
 from eduvl.metrics import rouge
+from eduvl.model.trainable import Model
 from eduvl.runtime.folder import BUNDLED
-from eduvl.sample import ARTICLE
+from eduvl.runtime.torch_engine import TorchEngine
+from eduvl.sample import ARTICLE, TRAIN
 from eduvl.selection import lead
+from eduvl.summarizer import Summarizer
 from eduvl.summary import SummaryOptions
+from eduvl.training.segmenter.scores import f1
 
 
 def test_the_bundled_files_stay_under_35_mb():
@@ -40,3 +47,17 @@ def test_accurate_ranks_clauses_much_as_fast_does(need):
     )
     assert accurate.summary.status == "ok"
     assert np.corrcoef(accurate.scores, fast.scores)[0, 1] == pytest.approx(1, abs=0.5)
+
+
+def test_the_gpu_path_agrees_with_the_graphs_when_the_cpu_runs_it_in_bf16(monkeypatch):
+    monkeypatch.setattr(
+        "eduvl.runtime.torch_engine.autocast", lambda _: torch.autocast("cpu", torch.bfloat16)
+    )
+    texts = [json.loads(line)["text"] for line in TRAIN.read_text().splitlines()[:4]]
+    graphs = eduvl.load(device="cpu")
+    documents = graphs.segmenter.segment(texts)
+    batched = Segmenter(TorchEngine(load_network()), "").segment(texts)
+    assert f1((a.edu_starts, b.edu_starts) for a, b in zip(batched, documents, strict=True)) > 98
+    appraisals = Summarizer.from_model(Model.load("fast")).appraise(documents)
+    for one, other in zip(appraisals, graphs.appraise(documents), strict=True):
+        assert one.scores == pytest.approx(other.scores, abs=0.05)

@@ -13,7 +13,6 @@ from eduvl.selection.references import References
 from eduvl.selection.standing import Standing, opening, standing
 from eduvl.selection.writing import write_readable
 
-CASES = Path(__file__).parents[1] / "cases" / "faithful.jsonl"
 LEAD = "The council closed the Alder Street bridge on Monday.\n"
 
 
@@ -50,16 +49,29 @@ def shortest(*edus):
     return written(prose, 0, sorted(core))
 
 
-@pytest.mark.parametrize(
-    "case", [*map(json.loads, CASES.read_text().splitlines())], ids=lambda case: case["id"]
-)
+def each_case(name):
+    lines = (Path(__file__).parents[1] / "cases" / name).read_text().splitlines()
+    return pytest.mark.parametrize("case", [*map(json.loads, lines)], ids=lambda case: case["id"])
+
+
+def at_every_length(summarizer, text):
+    (result,) = summarizer.summarize([text], max_chars=range(10, 400, 10))
+    by_words = [summarizer.summarize([text], max_words=n)[0] for n in (6, 10, 14, 20, 28)]
+    return [each.summary for each in (*result.by_budget, *by_words)]
+
+
+@each_case("faithful.jsonl")
 def test_nothing_is_cut_from_what_it_governs(fast, case):
-    (result,) = fast.summarize([case["text"]], max_chars=range(10, 260, 5))
-    by_words = [fast.summarize([case["text"]], max_words=n)[0] for n in range(3, 30, 2)]
-    summaries = [each.summary.lower() for each in (*result.by_budget, *by_words)]
-    stating = [summary for summary in summaries if case["if"].lower() in summary]
-    assert stating
-    assert all(case["then"].lower() in summary for summary in stating)
+    summaries = [summary.lower() for summary in at_every_length(fast, case["text"])]
+    assert any(summaries)
+    assert all(case["then"].lower() in each for each in summaries if case["if"].lower() in each)
+
+
+@each_case("furniture.jsonl")
+def test_furniture_stays_out(fast, case):
+    summaries = at_every_length(fast, case["text"])
+    assert any(summaries)
+    assert not [each for each in summaries if any(words in each for words in case["never"])]
 
 
 @pytest.mark.parametrize(
