@@ -83,6 +83,14 @@ def eduvl(capsys):
     return run
 
 
+@pytest.fixture
+def earlier_fast(monkeypatch):
+    """The name of a `fast` that an earlier release is taken to have bundled."""
+    name = "fast@ffffffffffff"
+    monkeypatch.setattr("eduvl.pipeline.settings.EARLIER_MODELS", (name,))
+    return name
+
+
 def _free_ports(count):
     with ExitStack() as stack:
         listeners = [

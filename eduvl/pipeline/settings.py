@@ -6,7 +6,7 @@ from typing import Any
 
 from eduvl.runtime.folder import model_name
 
-EARLIER_MODELS = ("fast@1d0e6cc3f456", "accurate@63f818a870d0")
+EARLIER_MODELS = ("accurate@63f818a870d0",)
 """What earlier releases bundled. Their jobs and runs go on with the model of the same name."""
 
 

@@ -22,6 +22,7 @@ _AWAITS_CLAUSE = word_set(
 )
 _PRONOUNS = word_set("he she it they his her its their")
 _SETS_SCENE = word_set("was were had")
+_VERBS = {*FINITE, Tag.VERB, Tag.AUX}
 _OPTIONAL = {Link.ELABORATION.value, Link.ADJUNCT.value, Link.COORDINATION.value}
 _BINDING = {Link.CONDITION.value, Link.RESTRICTION.value, Link.CONTRAST.value}
 
@@ -67,6 +68,7 @@ def closures(document: Document, sentence: Sentence, start: int) -> list[set[int
     )
     if (
         not optional
+        or any(_is_cut_short(sentence, *span) for span in spans)
         or words < MIN_WORDS
         or not any(sentence.has_finite_verb(*span) for span in spans)
     ):
@@ -107,6 +109,12 @@ def _leaves_sentence_whole(
         and sentence.tags[low - 1] not in (Tag.ADP, Tag.DET, Tag.CCONJ, Tag.SCONJ, Tag.PART)
         and (opener != "and" or sentence.tags[low - 1] not in (Tag.VERB, Tag.FINITE_VERB))
     )
+
+
+def _is_cut_short(sentence: Sentence, low: int, high: int) -> bool:
+    """A clause such as "as Bayern" has its verb in an EDU that only looks optional."""
+    opens = sentence.tags[low] == Tag.SCONJ or sentence.lower[low] in _ADDS
+    return opens and high < len(sentence.tags) and _VERBS.isdisjoint(sentence.tags[low:high])
 
 
 def _completes(sentence: Sentence, start: int, low: int, high: int) -> bool:

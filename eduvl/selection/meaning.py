@@ -30,7 +30,7 @@ _UNDOES = re.compile(
     r"|correct|mistak|mistook|confus|misid|misdiag|error|erron|apolog|pretend|turn(?:ed|s|ing) out"
     r"|(?:struck|ruled|called|thrown|threw|tossed|chalked) (?:\w+ )?(?:down|out|off))"
 )
-_SAYING = word_set(
+SAYING = word_set(
     "say says said saying tell told tells report reports reported believe believes believed "
     "suggest suggests suggested fear fears warn warns warned insist insists insisted "
     "announce announces announced argue argues argued added writes wrote stated confirms "
@@ -103,7 +103,7 @@ def _may_be_condition(sentence: Sentence, start: int, clause: Clause) -> bool:
 def _may_be_source(sentence: Sentence, clause: Clause) -> bool:
     """A "police said" may govern the whole sentence, wherever the links attach it."""
     inside = sentence.lower[clause.low : clause.high]
-    if Link.ATTRIBUTION in clause.links or not _SAYING.isdisjoint(inside):
+    if Link.ATTRIBUTION in clause.links or not SAYING.isdisjoint(inside):
         return True
     if "so" in inside[:2] or ("as" in inside[:2] and {"it", "them"}.intersection(inside)):
         return True  # "so its critics charge", "as his rival put it"

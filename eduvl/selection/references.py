@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from eduvl.discourse.lexicon import Kind
 from eduvl.document import Tag
+from eduvl.selection.meaning import SAYING
 from eduvl.selection.prose import DATES, FINITE, Prose, Sentence, word_set
 from eduvl.selection.standing import opening
 
@@ -28,6 +29,7 @@ _NOBODY = DATES | word_set("police prosecutors officials authorities investigato
 _PLACES = word_set("in at near from across outside into the of on")
 _NOUNS = {Tag.PROPN.value, Tag.NOUN.value}
 _MODIFIERS = {Tag.NOUN, Tag.PROPN, Tag.ADJ, Tag.NUM}
+_LONG_QUOTE = 10
 _LOOK_BACK = 4
 _SHORT_SUBJECT = 7
 
@@ -60,6 +62,10 @@ def _reference(sentence: Sentence, own: range) -> Reference | None:
         if word == "the" and may_describe and (found := _description(sentence, at)):
             return found
         named = named or _is_someone(sentence, at)
+    # A long quotation in a sentence that has no speaker goes on from the one before.
+    quotes = (each for each in sentence.enclosures if each.quote)
+    if not named and any(each.last - each.first > _LONG_QUOTE for each in quotes):
+        return Reference(person=False) if SAYING.isdisjoint(lower) else None
     return None
 
 

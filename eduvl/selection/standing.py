@@ -7,7 +7,7 @@ import numpy as np
 
 from eduvl.discourse.lexicon import Kind
 from eduvl.discourse.words import Gap, Shape
-from eduvl.document import Tag
+from eduvl.document import Link, Tag
 from eduvl.selection.furniture import is_furniture
 from eduvl.selection.meaning import takes_back
 from eduvl.selection.prose import FINITE, Prose, Sentence, word_set
@@ -45,6 +45,10 @@ _DANGLING = {"the", "a", "an", "of", "and", "or", "but", "since", "than", "his",
 _SPEAKERS = {"i", "we", "my", "our"}
 _VERBS = {Tag.VERB.value, Tag.AUX.value}
 _SPEAKS = word_set("said says added adds wrote writes explained explains")
+_OPENS_CLAUSE = word_set("He She It They But However There This These His Her Their When After")
+_ENDS_PHRASE = {Tag.NOUN, Tag.ADV, Tag.ADJ, Tag.NUM}
+_NAMES = {Tag.PROPN, Tag.NOUN, Tag.ADJ}
+_UNLINKED = {Link.ROOT, Link.SAME_UNIT}
 _LONG_SENTENCE = 16
 _OPENS = Kind.OPENER | Kind.CURRENCY | Kind.DOUBLE_QUOTE | Kind.SINGLE_QUOTE
 
@@ -132,6 +136,8 @@ def _is_complete(prose: Prose, sentence: Sentence, start: int) -> bool:
             return False
     if end - start <= 5 and sentence.lower[end - 2] in _SPEAKS and "," not in sentence.forms:
         return False  # "Hale said.", cut off from its quotation
+    if prose.cased and _runs_in(prose, sentence, start):
+        return False
     if sentence.index and _REPLYING.match(" ".join(sentence.lower[start : start + 5])):
         return False
     if sentence.tags[start] in FINITE or sentence.tags[start] == Tag.IMPERATIVE:
@@ -143,6 +149,21 @@ def _is_complete(prose: Prose, sentence: Sentence, start: int) -> bool:
     # The tagger may take a past tense for a participle, but few long sentences lack a main verb.
     long = end - start >= _LONG_SENTENCE and not _VERBS.isdisjoint(sentence.tags)
     return long or sentence.has_finite_verb(start, end)
+
+
+def _runs_in(prose: Prose, sentence: Sentence, start: int) -> bool:
+    """A caption without a stop has run into it: "Hale lifts the cup It was his third"."""
+    forms, tags = sentence.forms, sentence.tags
+    links = dict(zip(sentence.cuts, prose.document.links[sentence.edus].tolist(), strict=False))
+    for at in range(start + 4, len(forms) - 3):
+        if not (forms[at].istitle() and sentence.spaces[at] and forms[at] != "I"):
+            continue
+        if forms[at - 1].isalnum() and forms[at] in _OPENS_CLAUSE and not forms[at + 1].istitle():
+            return True
+        after_phrase = forms[at - 1].islower() and tags[at - 1] in _ENDS_PHRASE
+        if after_phrase and at in links and (links[at] in _UNLINKED or tags[at] not in _NAMES):
+            return True
+    return False
 
 
 def _follows_dangling_word(prose: Prose, sentence: Sentence) -> bool:

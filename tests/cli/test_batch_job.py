@@ -13,7 +13,6 @@ import pytest
 from rouge_score.rouge_scorer import RougeScorer
 
 from eduvl import storage
-from eduvl.pipeline.settings import EARLIER_MODELS
 from eduvl.sample import SAMPLE, TRAIN
 
 ROOT = Path(__file__).parents[2]
@@ -51,7 +50,7 @@ def test_the_job_writes_what_print_mode_prints(eduvl, jsonl, tmp_path):
     assert [json.loads(x) for shard in shards for x in shard.read_text().splitlines()] == printed
 
 
-def test_a_job_of_an_earlier_bundled_model_goes_on(eduvl, tmp_path):
+def test_a_job_of_an_earlier_bundled_model_goes_on(eduvl, earlier_fast, tmp_path):
     dump, out = tmp_path / "dump", tmp_path / "out"
     dump.mkdir()
     shutil.copy(SAMPLE, dump / "a.jsonl")
@@ -62,7 +61,7 @@ def test_a_job_of_an_earlier_bundled_model_goes_on(eduvl, tmp_path):
 
     manifest.write_text(stored.replace(first[0]["model"], "fast@0123456789ab"))
     assert "model was" in eduvl(*command).err
-    manifest.write_text(stored.replace(first[0]["model"], EARLIER_MODELS[0]))
+    manifest.write_text(stored.replace(first[0]["model"], earlier_fast))
     (out / "report.html").write_text("The earlier release's report.")
     assert eduvl(*command).status == 0
     assert (out / "report.html").read_text() == "The earlier release's report."

@@ -239,6 +239,24 @@ def test_a_reference_never_moves_to_someone_else(between, leaning, follows):
     assert may_precede(text, 1, 2)
 
 
+def test_a_long_quotation_does_not_move_to_another_speaker():
+    text = (
+        "One rival called the plan a fraud. Tom Hale defended it on Monday. "
+        "Fares will rise, 'but there is no reason at all why the ferry should not run for ever.'"
+    )
+    assert not may_precede(text, 0, 2)
+    assert may_precede(text, 1, 2)
+
+
+def test_a_clause_is_not_left_without_its_verb():
+    edus = [
+        ("Ana Voss scored twice in the second half", -1, Link.ROOT),
+        ("as the champions", 0, Link.SAME_UNIT),
+        ("- cheered on by the crowd.", 1, Link.ELABORATION),
+    ]
+    assert shortest(*edus).endswith("crowd.")
+
+
 def test_a_clause_that_a_pronoun_points_into_is_kept(fast):
     text = (
         "Police arrested the driver of a red van on Monday, after a girl was hit outside a school "
@@ -262,10 +280,11 @@ def test_a_summary_that_can_introduce_its_person_does(fast):
         "Which is why the council closed the bridge.",
         "Yes, that bridge was built only ten years ago.",
         "Now imagine a town that has no bridge at all.",
+        "Ana Voss lifts the cup in Lorne It was her third win of the year.",
         "Or so the council thought when it closed the bridge.",
     ],
 )
-def test_a_reply_to_the_sentence_before_is_no_statement(line):
+def test_a_reply_or_a_run_in_caption_is_no_statement(line):
     prose = prose_of(LEAD + line)
     assert standing(prose, prose.sentence(1), 0) == Standing.FRAGMENT
 

@@ -12,7 +12,6 @@ import eduvl as api
 from eduvl import sample
 from eduvl.discourse import segmenter_hash
 from eduvl.pipeline.corpora import Corpus
-from eduvl.pipeline.settings import EARLIER_MODELS
 from eduvl.training.presets import BART, PRESETS, ROBERTA
 from eduvl.training.request import Request
 
@@ -82,11 +81,11 @@ def test_a_folder_is_tied_to_its_settings_and_data(tune, write_corpus, articles,
     assert not list(out.glob("checkpoints/step-0000002*"))
 
 
-def test_a_run_of_an_earlier_release_resumes(eduvl, tmp_path):
+def test_a_run_of_an_earlier_release_resumes(eduvl, earlier_fast, tmp_path):
     command = "train", "--out", tmp_path, "--max-steps", 1, *QUICK
     first = eduvl(*command)
     record = json.loads((tmp_path / "training.json").read_text()) | {"results": None}
-    record["settings"] |= {"start": EARLIER_MODELS[0], "segmenter": "0123456789ab"}
+    record["settings"] |= {"start": earlier_fast, "segmenter": "0123456789ab"}
     (tmp_path / "training.json").write_text(json.dumps(record))
     job = tmp_path / "data/train/_job/job.json"
     job.write_text(job.read_text().replace(segmenter_hash(), "0123456789ab"))
