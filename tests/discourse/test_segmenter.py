@@ -119,7 +119,7 @@ def test_language(text, english):
 
 def test_scores_on_gum_dev(gum):
     scores = score(load_segmenter(), read_split(gum, "dev"))
-    assert scores["edu_f1"] >= 89
+    assert scores["edu_f1"] >= 92
     assert scores["link_accuracy"] >= 70
 
 

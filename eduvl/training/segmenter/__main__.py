@@ -19,6 +19,7 @@ from eduvl.training.segmenter.scores import score as scores_on
 
 app = typer.Typer(add_completion=False, rich_markup_mode=None)
 
+WORK = Path("runs/teachers")
 Gum = Annotated[Path, typer.Argument(help="A copy of GUM, with dep/ and splits.md.")]
 
 
@@ -27,7 +28,7 @@ def train(
     gum: Gum,
     news: Annotated[list[str], typer.Argument(help="Articles for the teacher to label.")],
     out: Annotated[Path, typer.Option()],
-    work: Annotated[Path, typer.Option(help="Keeps the teacher and its labels.")],
+    work: Annotated[Path, typer.Option(help="Keeps the teacher and its labels.")] = WORK,
     articles: Annotated[int, typer.Option(help="How many to take from each input.")] = 1_500,
     teacher: str = SegmenterRecipe.teacher,
     teacher_layers: int = SegmenterRecipe.teacher_layers,
