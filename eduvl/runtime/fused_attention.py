@@ -19,7 +19,7 @@ class _Attention(torch.autograd.Function):
     @staticmethod
     def forward(ctx: Any, q: Tensor, k: Tensor, v: Tensor, heads: int, scale: float) -> Tensor:
         split = (each.unflatten(2, (heads, -1)).transpose(1, 2) for each in (q, k, v))
-        heard = functional.scaled_dot_product_attention(*split, scale=scale)  # type: ignore[arg-type, misc]
+        heard = functional.scaled_dot_product_attention(*split, scale=scale)  # type: ignore[misc]
         return heard.transpose(1, 2).flatten(2)
 
     @staticmethod
