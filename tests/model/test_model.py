@@ -125,7 +125,9 @@ def test_each_source_of_a_cluster_gets_a_share_of_the_window(create):
 
 
 @pytest.mark.parametrize("head", ["markers", "words"])
-def test_padding_changes_no_loss(create, documents, head):
+def test_padding_changes_no_loss(create, documents, head, monkeypatch):
+    # Markers past the last position would tie, and rounding would then pick the candidates.
+    monkeypatch.setitem(ENCODERS["roberta"], "max_position_embeddings", 770)
     model = create(head=head, window=768)
     objective, examples = Objective(model.network), examples_for(model, documents)
     alone = sum(objective([example])["loss"].item() for example in examples)
