@@ -11,7 +11,7 @@ from eduvl.model.scoring import Pieces
 from eduvl.selection.prose import Prose, word_set
 from eduvl.selection.references import Line, References, head_noun
 
-# In a summary's worth, where 0.01 is about 0.7 of expected R-1. Chosen on validation articles.
+# Taken off a summary's worth. Chosen on validation articles.
 STRANGER_COST = 0.018
 LATE_OPENING_COST = 0.035
 
