@@ -17,7 +17,7 @@ auth:
   ssh_user: ubuntu
 
 docker:
-  image: 111122223333.dkr.ecr.us-east-1.amazonaws.com/eduvl:0.2.0 # built from infra/Dockerfile
+  image: 111122223333.dkr.ecr.us-east-1.amazonaws.com/eduvl:0.2.1 # built from infra/Dockerfile
   container_name: eduvl
   run_options: ["--ulimit nofile=65536:65536"]
 

@@ -1,4 +1,4 @@
-# From the repository's root:  docker build -f infra/Dockerfile -t eduvl:0.2.0 .
+# From the repository's root:  docker build -f infra/Dockerfile -t eduvl:0.2.1 .
 # One image serves CPU and GPU nodes. For a much smaller one without CUDA, add
 #   --build-arg TORCH_INDEX=https://download.pytorch.org/whl/cpu
 FROM python:3.11-slim-bookworm

@@ -39,7 +39,7 @@ spec:
             securityContext: &unprivileged { runAsNonRoot: true }
             containers:
               - name: head
-                image: &image 111122223333.dkr.ecr.us-east-1.amazonaws.com/eduvl:0.2.0
+                image: &image 111122223333.dkr.ecr.us-east-1.amazonaws.com/eduvl:0.2.1
                 resources:
                   limits: { cpu: "2", memory: 8Gi }
       workerGroupSpecs:

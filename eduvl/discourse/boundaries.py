@@ -27,6 +27,7 @@ def punctuation_bias(words: Words) -> Floats:
     ended, mark = after_terminal(words, kinds)
     opener = has(kinds, Kind.OPENER) | (words.shape == Shape.OPENING_QUOTE)
     capital = (words.shape >= Shape.TITLE) & (words.shape <= Shape.MIXED)
+    all_capitals = words.shape == Shape.UPPER
     lower = (words.shape == Shape.LOWER) & cased
     number = words.shape == Shape.NUMBER
     starter = has(kinds, Kind.STARTER) & (words.shape == Shape.TITLE)
@@ -45,7 +46,10 @@ def punctuation_bias(words: Words) -> Floats:
     title |= dotted & bare & has(kinds, Kind.NUMBERING)[before] & number
     abbreviation = dotted & bare & (initial | short)[before]
 
-    glued = touching & ended & (words.shape == Shape.TITLE) & ~has(kinds, Kind.DOMAIN)
+    # Stripping a page's tags leaves "said.The" and "said.BMW", but "ASP.NET" is one name.
+    glued = touching & ended & capital & ~(all_capitals & all_capitals[before])
+    domain = touching & has(kinds, Kind.DOMAIN) & ~starter
+    glued &= ~domain & ~(shifted(has(kinds, Kind.PERIOD), 1) & shifted(domain, 2))
     glued &= ~title & (starter | (~abbreviation & (length > 1)))
     quoted = (words.shape == Shape.OPENING_QUOTE) & shifted(capital & touching, 1)
     glued |= touching & ended & quoted & ~abbreviation & ~title

@@ -22,6 +22,7 @@ _NOTICES = (
     r"(?:podcast|newsletter|episode) is (?:sponsored|supported|brought to you)",
     r"headlines for .{3,20} are here|an earlier version of this",
     r"(?:join|follow) our (?:\w+ )?channel",
+    r"(?:also (?:read|see|watch)|(?:read|see|watch) (?:also|more|pics?)) ?[:|]",
     r"scroll down|(?:click|tap) (?:here|below)|all rights reserved|©|may not be published",
     r"contributed (?:to this|reporting)|\(reporting by|additional reporting by|; editing by",
     r"(?:we|site) uses? (?:\w+ ){0,2}cookies",

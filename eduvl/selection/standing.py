@@ -46,6 +46,7 @@ _SPEAKERS = {"i", "we", "my", "our"}
 _VERBS = {Tag.VERB.value, Tag.AUX.value}
 _SPEAKS = word_set("said says added adds wrote writes explained explains")
 _OPENS_CLAUSE = word_set("He She It They But However There This These His Her Their When After")
+_GLUED_HEADING = re.compile(rf"(?<=[a-z]{{2}})(?:The|{'|'.join(sorted(_OPENS_CLAUSE))}) [a-z]")
 _ENDS_PHRASE = {Tag.NOUN, Tag.ADV, Tag.ADJ, Tag.NUM}
 _NAMES = {Tag.PROPN, Tag.NOUN, Tag.ADJ}
 _UNLINKED = {Link.ROOT, Link.SAME_UNIT}
@@ -152,7 +153,9 @@ def _is_complete(prose: Prose, sentence: Sentence, start: int) -> bool:
 
 
 def _runs_in(prose: Prose, sentence: Sentence, start: int) -> bool:
-    """A caption without a stop has run into it: "Hale lifts the cup It was his third"."""
+    """A caption or heading has run into it: "Hale lifts the cup It was his third"."""
+    if _GLUED_HEADING.search(sentence.text):
+        return True
     forms, tags = sentence.forms, sentence.tags
     links = dict(zip(sentence.cuts, prose.document.links[sentence.edus].tolist(), strict=False))
     for at in range(start + 4, len(forms) - 3):

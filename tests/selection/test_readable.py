@@ -177,6 +177,8 @@ def test_datelines_stay_out(fast, dateline):
         "Mayor Lena Okafor (left) inspects the Alder Street bridge on Monday.",
         "Photo: The Alder Street bridge is closed.",
         "Read more: Council closes the Alder Street bridge.",
+        "ALSO SEE: Council closes the Alder Street bridge.",
+        "The mayor posts a photoALSO READ: Council closes the bridgeShe left on Monday.",
     ],
 )
 def test_page_furniture_is_recognised(line):
@@ -191,6 +193,7 @@ def test_page_furniture_is_recognised(line):
         "The bakery sold more cookies than ever last year.",
         "The advertisement was banned by the regulator.",
         "Share prices fell sharply on Monday.",
+        "Drivers will also see more delays, LinkedIn said.",
         "The party has moved to the left, analysts say.",
     ],
 )
@@ -281,6 +284,7 @@ def test_a_summary_that_can_introduce_its_person_does(fast):
         "Yes, that bridge was built only ten years ago.",
         "Now imagine a town that has no bridge at all.",
         "Ana Voss lifts the cup in Lorne It was her third win of the year.",
+        "Cracks in three piersThe council closed the bridge on Monday.",
         "Or so the council thought when it closed the bridge.",
     ],
 )
