@@ -15,7 +15,9 @@ import tempfile
 import time
 from itertools import islice
 from pathlib import Path
+from unittest.mock import patch
 
+import numpy as np
 import torch
 from transformers import AutoModel
 
@@ -24,9 +26,11 @@ from eduvl.corpus import Fields, Record, read
 from eduvl.model.config import ModelConfig
 from eduvl.model.inputs import read as read_inputs
 from eduvl.model.trainable import Model
+from eduvl.runtime.engine import OnnxEngine
 from eduvl.sample import ARTICLE
 
 TURNS = 5
+SHORT_TOKENS = 600
 COMMAND = [sys.executable, "-m", "eduvl"]
 
 
@@ -49,6 +53,20 @@ def command(*arguments):
     return time.perf_counter() - start, int(peak) / 1024
 
 
+def seconds_outside_networks(summarizer, texts):
+    """A second run, in which each network gives its first run's outputs at once."""
+    run, outputs = OnnxEngine.__call__, []
+
+    def recorded(engine, items):
+        outputs.append(run(engine, items))
+        return outputs[-1]
+
+    with patch.object(OnnxEngine, "__call__", recorded):
+        summarizer.summarize(texts)
+    with patch.object(OnnxEngine, "__call__", side_effect=outputs):
+        return seconds(summarizer.summarize, texts)
+
+
 def fast(texts, scratch):
     baseline = AutoModel.from_pretrained("distilbert/distilroberta-base").eval()
     tokens = torch.randint(5, 50_000, (1, 512))
@@ -67,6 +85,8 @@ def fast(texts, scratch):
         print(f"  {stage}: {1000 * spent / len(texts):.1f} ms an article")
     words = sum(len(document.tags) for document in summarizer.segmenter.segment(texts))
     print(f"segmenter: {words / summarizer.seconds['segment']:,.0f} tokens/s")
+    outside = seconds_outside_networks(summarizer, texts) / len(texts)
+    print(f"outside the networks, which a GPU cannot take over: {1000 * outside:.1f} ms an article")
 
     corpus = scratch / "articles.jsonl"
     corpus.write_text("".join(json.dumps({"text": text}) + "\n" for text in texts))
@@ -88,15 +108,20 @@ def large(name, model, texts):
     """The whole of our path against the encoder's forward pass on the same tokens."""
     summarizer = eduvl.load(name, device="cpu")
     summarizer.summarize([ARTICLE.read_text()])
-    ours = theirs = 0.0
+    rows = []
     for text, document in zip(texts, summarizer.segmenter.segment(texts), strict=True):
         tokens = read_inputs(model.config, model.tokenizer, document).arrays["tokens"]
-        ours += seconds(summarizer.summarize, [text])
-        theirs += seconds(model.network.encoder.network, torch.from_numpy(tokens)[None])
-    rate, plain = len(texts) / ours, len(texts) / theirs
-    print(
-        f"{model.config.name}: {rate:.2f} articles/s; fp32 encoder {plain:.2f}; {rate / plain:.2f}x"
-    )
+        plain = seconds(model.network.encoder.network, torch.from_numpy(tokens)[None])
+        rows.append([len(tokens), plain, seconds(summarizer.summarize, [text])])
+    table = np.array(rows)
+    short = table[:, 0] < SHORT_TOKENS
+    for label, part in (("all", table), ("short", table[short]), ("long", table[~short])):
+        if len(part):
+            tokens, plain, ours = part.mean(axis=0)
+            print(
+                f"{model.config.name}, {label}, {len(part)} articles of {tokens:.0f} tokens: "
+                f"{1 / ours:.2f} articles/s; fp32 encoder {1 / plain:.2f}; {plain / ours:.2f}x"
+            )
 
 
 @torch.inference_mode()
