@@ -21,7 +21,8 @@ _NOTICES = (
     r"not responsible for the content|free articles|unlimited (?:digital )?access (?:for|to our)",
     r"(?:podcast|newsletter|episode) is (?:sponsored|supported|brought to you)",
     r"headlines for .{3,20} are here|an earlier version of this",
-    r"(?:join|follow) our (?:\w+ )?channel",
+    r"(?:join|follow) our (?:\w+ )?channel|follow (?:me on|@)|refresh (?:the|this) page",
+    r"playback is (?:not |un)supported|this (?:developing|breaking news) story",
     r"(?:also (?:read|see|watch)|(?:read|see|watch) (?:also|more|pics?)) ?[:|]",
     r"scroll down|(?:click|tap) (?:here|below)|all rights reserved|©|may not be published",
     r"contributed (?:to this|reporting)|\(reporting by|additional reporting by|; editing by",
@@ -36,7 +37,7 @@ _OPENINGS = (
     r"advertisement\b|sponsored (?:content|links?)|copyright \W?\d|pictured\b|e-?mail to a friend",
     r"(?:sign up|subscribe|download the|log in|share this|follow @?\w+(?: \w+)? on)\b",
     r"(?:read|see|watch|learn|find out) (?:more|also|next|the|our|how|why|full)\b|also read",
-    r"file ?[-—–] ",
+    r"file ?[-—–] |find all the latest|(?:report|story) supplied by",
     r"(?:watch|read|related|video|photos?|photograph|pic|image|picture|caption|credit|source"
     r"|published|updated|correction|editor ?\W?s note|opinion|gallery|illustration)"
     r"(?: \w+){0,2} ?[:|]",

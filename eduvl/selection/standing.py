@@ -46,7 +46,9 @@ _SPEAKERS = {"i", "we", "my", "our"}
 _VERBS = {Tag.VERB.value, Tag.AUX.value}
 _SPEAKS = word_set("said says added adds wrote writes explained explains")
 _OPENS_CLAUSE = word_set("He She It They But However There This These His Her Their When After")
-_GLUED_HEADING = re.compile(rf"(?<=[a-z]{{2}})(?:The|{'|'.join(sorted(_OPENS_CLAUSE))}) [a-z]")
+_GLUED_HEADING = re.compile(
+    rf"[a-z]{{2}}(?:The|{'|'.join(_OPENS_CLAUSE)}) [a-z]|[A-Z]{{2}} [A-Z]{{4,}}[a-z]{{2}}"
+)
 _ENDS_PHRASE = {Tag.NOUN, Tag.ADV, Tag.ADJ, Tag.NUM}
 _NAMES = {Tag.PROPN, Tag.NOUN, Tag.ADJ}
 _UNLINKED = {Link.ROOT, Link.SAME_UNIT}

@@ -177,6 +177,8 @@ def test_datelines_stay_out(fast, dateline):
         "Mayor Lena Okafor (left) inspects the Alder Street bridge on Monday.",
         "Photo: The Alder Street bridge is closed.",
         "Read more: Council closes the Alder Street bridge.",
+        "Video playback is not supported in this region.",
+        "For more on the bridge follow @orvalenews.",
         "ALSO SEE: Council closes the Alder Street bridge.",
         "The mayor posts a photoALSO READ: Council closes the bridgeShe left on Monday.",
     ],
@@ -285,6 +287,7 @@ def test_a_summary_that_can_introduce_its_person_does(fast):
         "Now imagine a town that has no bridge at all.",
         "Ana Voss lifts the cup in Lorne It was her third win of the year.",
         "Cracks in three piersThe council closed the bridge on Monday.",
+        "CRACKS IN THREE PIERSEngineers closed the bridge on Monday.",
         "Or so the council thought when it closed the bridge.",
     ],
 )
