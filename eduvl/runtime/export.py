@@ -10,13 +10,15 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-# Processors without VNNI add pairs of products in 16 bits, which 8-bit weights can overflow.
+# Processors without VNNI add two neighbouring products in 16 bits, so the sum of their weights
+# must stay within 128. Small networks bound each weight; wide layers bound the sum, which is finer.
 WEIGHT_LEVELS = 63
+PAIR_LEVELS = 127
 # Smaller products are faster, and exact, in fp32.
 MIN_QUANTIZED_WEIGHTS = 96 * 96
-# Base-size encoders have a few tokens with activations 20 times the others', so one scale for
-# a whole article would round the rest away.
-MIN_WIDTH_FOR_TOKEN_SCALES = 512
+MIN_WIDE_LAYER = 512
+# A channel that is quiet in the example may not be so in other text.
+SPREAD_FLOOR = 0.5
 
 
 class _Int8Product(torch.autograd.Function):
@@ -33,20 +35,59 @@ class _Int8Product(torch.autograd.Function):
 
 
 class Int8Linear(nn.Module):
-    def __init__(self, linear: nn.Linear) -> None:
+    def __init__(self, weight: Tensor, bias: Tensor, by_pairs: bool = False) -> None:
         super().__init__()
-        weight = linear.weight.detach()
-        self.scale = nn.Buffer(weight.abs().amax(1).clamp_min(1e-8) / WEIGHT_LEVELS)
+        bounded = torch.cat([weight, weight[:, 1:] + weight[:, :-1]], 1) if by_pairs else weight
+        levels = PAIR_LEVELS if by_pairs else WEIGHT_LEVELS
+        self.scale = nn.Buffer(bounded.abs().amax(1).clamp_min(1e-8) / levels)
         self.weight = nn.Buffer((weight.T / self.scale).round().to(torch.int8).contiguous())
-        self.zeros = nn.Buffer(torch.zeros_like(self.scale))
-        self.bias = nn.Buffer(self.zeros if linear.bias is None else linear.bias.detach())
-        self.per_token = min(weight.shape) >= MIN_WIDTH_FOR_TOKEN_SCALES
+        self.bias = nn.Buffer(bias)
 
     def forward(self, x: Tensor) -> Tensor:
-        if not self.per_token:
-            return _Int8Product.apply(x, self.weight, self.scale, self.bias)
+        return _Int8Product.apply(x, self.weight, self.scale, self.bias)
+
+
+class WideInt8Linear(nn.Module):
+    """For large encoders, in which a few tokens and a few channels are 20 times the others.
+
+    Each channel is centred and evened out by the `seen` inputs, with the inverse folded into the
+    weights before they are rounded. Then each token gets a scale of its own.
+    """
+
+    def __init__(self, weight: Tensor, bias: Tensor, seen: Tensor) -> None:
+        super().__init__()
+        self.centre = nn.Buffer(seen.median(0).values)
+        spread = (seen - self.centre).square().mean(0).sqrt()
+        self.gain = nn.Buffer((spread + SPREAD_FLOOR * spread.mean() + 1e-6).rsqrt())
+        self.product = Int8Linear(weight / self.gain, torch.zeros_like(bias), by_pairs=True)
+        self.bias = nn.Buffer(bias + weight @ self.centre)
+
+    def forward(self, x: Tensor) -> Tensor:
+        x = (x - self.centre) * self.gain
         peak = x.abs().amax(-1, keepdim=True) + 1e-6
-        return _Int8Product.apply(x / peak, self.weight, self.scale, self.zeros) * peak + self.bias
+        return self.product(x / peak) * peak + self.bias
+
+
+def _quantize(module: nn.Module, inputs: Sequence[Tensor]) -> None:
+    """Replace the linear layers that `inputs` pass through."""
+    seen: dict[nn.Module, Tensor] = {}
+    hooks = [
+        each.register_forward_pre_hook(lambda layer, x: seen.update({layer: x[0].flatten(0, -2)}))
+        for each in module.modules()
+        if type(each) is nn.Linear and each.weight.numel() >= MIN_QUANTIZED_WEIGHTS
+    ]
+    module(*inputs)
+    for hook in hooks:
+        hook.remove()
+    for parent in list(module.modules()):
+        for name, child in parent.named_children():
+            if isinstance(child, nn.Linear) and child in seen:
+                weight = child.weight.detach()
+                bias = torch.zeros(len(weight)) if child.bias is None else child.bias.detach()
+                if min(weight.shape) >= MIN_WIDE_LAYER:
+                    setattr(parent, name, WideInt8Linear(weight, bias, seen[child]))
+                else:
+                    setattr(parent, name, Int8Linear(weight, bias))
 
 
 class _ByName(nn.Module):
@@ -60,16 +101,16 @@ class _ByName(nn.Module):
         return self.module(**dict(zip(self.names, inputs, strict=True)))
 
 
+@torch.no_grad()
 def export(module: nn.Module, example: Mapping[str, np.ndarray], path: Path) -> None:
     """Trace `module` on `example`. The first two axes of every input may vary afterwards."""
     shared = {id(weight): weight for weight in module.parameters()}
-    module = copy.deepcopy(module, shared).eval()
-    for parent in list(module.modules()):
+    module = _ByName(copy.deepcopy(module, shared), list(example)).eval()
+    inputs = tuple(torch.from_numpy(array) for array in example.values())
+    _quantize(module, inputs)
+    for parent in module.modules():
         if set_attention := getattr(parent, "set_attn_implementation", None):
             set_attention("eager")  # It traces to fewer operations.
-        for name, child in parent.named_children():
-            if type(child) is nn.Linear and child.weight.numel() >= MIN_QUANTIZED_WEIGHTS:
-                setattr(parent, name, Int8Linear(child))
     for parent in module.modules():
         if getattr(parent, "unpadded", False):
             from eduvl.runtime.fused_attention import fuse_attention
@@ -79,10 +120,10 @@ def export(module: nn.Module, example: Mapping[str, np.ndarray], path: Path) -> 
         name: {axis: f"{name}_{axis}" for axis in range(min(2, array.ndim))}
         for name, array in example.items()
     }
-    with warnings.catch_warnings(action="ignore"), torch.no_grad():
+    with warnings.catch_warnings(action="ignore"):
         torch.onnx.export(
-            _ByName(module, list(example)).eval(),
-            tuple(torch.from_numpy(array) for array in example.values()),
+            module,
+            inputs,
             path,
             input_names=list(example),
             dynamic_axes=axes,
