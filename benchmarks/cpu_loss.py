@@ -36,7 +36,7 @@ def main():
     parser.add_argument("--articles", type=int, default=500)
     options = parser.parse_args()
     records = [each for each in read([options.corpus], Fields()) if isinstance(each, Record)]
-    records = random.Random(0).sample(records, min(options.articles, len(records)))
+    records = random.Random(0).sample(records, len(records))[: options.articles]
     tuned = eduvl.load(options.model, device="cpu")
     documents = tuned.segmenter.segment([record.text for record in records])
     ours = rouge1_by_style(tuned, documents, records)

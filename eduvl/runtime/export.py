@@ -19,6 +19,8 @@ MIN_QUANTIZED_WEIGHTS = 96 * 96
 MIN_WIDE_LAYER = 512
 # A channel that is quiet in the example may not be so in other text.
 SPREAD_FLOOR = 0.5
+# BART has channels whose weights are 100 times the usual, which would round the others' away.
+OUTLYING_WEIGHT = 4
 
 
 class _Int8Product(torch.autograd.Function):
@@ -50,15 +52,17 @@ class Int8Linear(nn.Module):
 class WideInt8Linear(nn.Module):
     """For large encoders, in which a few tokens and a few channels are 20 times the others.
 
-    Each channel is centred and evened out by the `seen` inputs, with the inverse folded into the
-    weights before they are rounded. Then each token gets a scale of its own.
+    Each channel is centred and evened out, going by the `seen` inputs and by its weights, with the
+    inverse folded into the weights before they are rounded. Then each token gets its own scale.
     """
 
     def __init__(self, weight: Tensor, bias: Tensor, seen: Tensor) -> None:
         super().__init__()
         self.centre = nn.Buffer(seen.median(0).values)
         spread = (seen - self.centre).square().mean(0).sqrt()
-        self.gain = nn.Buffer((spread + SPREAD_FLOOR * spread.mean() + 1e-6).rsqrt())
+        peaks = weight.abs().amax(0)
+        excess = (peaks / (OUTLYING_WEIGHT * peaks.median() + 1e-8)).clamp_min(1)
+        self.gain = nn.Buffer((excess / (spread + SPREAD_FLOOR * spread.mean() + 1e-6)).sqrt())
         self.product = Int8Linear(weight / self.gain, torch.zeros_like(bias), by_pairs=True)
         self.bias = nn.Buffer(bias + weight @ self.centre)
 

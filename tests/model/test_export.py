@@ -8,7 +8,7 @@ import torch
 from torch import nn
 
 from eduvl.runtime.engine import OnnxEngine
-from eduvl.runtime.export import Int8Linear, export
+from eduvl.runtime.export import Int8Linear, WideInt8Linear, export
 
 WIDTH = 512
 RUN_GRAPH = """
@@ -71,3 +71,13 @@ def test_a_processor_without_vnni_gets_the_same_result(need, tmp_path):
     )
     assert len(native) == 71 * WIDTH
     assert emulated == pytest.approx(native, abs=1e-3)
+
+
+def test_outlying_weights_do_not_drown_the_rest():
+    torch.manual_seed(0)
+    weight, x = torch.randn(WIDTH, WIDTH), torch.randn(200, WIDTH)
+    weight[:, 0] *= 100
+    x[24:, 0] = 0
+    plain = x[24:] @ weight.T
+    rounded = WideInt8Linear(weight, torch.zeros(WIDTH), x[:24])(x[24:])
+    assert (rounded - plain).std() < 0.1 * plain.std()
