@@ -11,6 +11,7 @@ import argparse
 import gzip
 import json
 import multiprocessing
+import os
 import subprocess
 import sys
 import tempfile
@@ -70,6 +71,7 @@ def speed(source: str, articles: int, model: str, scratch: Path) -> None:
     from eduvl.cluster.session import usable_cores
 
     cores = usable_cores()
+    os.environ["OMP_NUM_THREADS"] = "1"  # as Ray sets it for its workers
     plain = [
         multiprocessing.get_context("spawn").Process(
             target=plain_job,
