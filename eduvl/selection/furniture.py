@@ -17,12 +17,13 @@ _CAPTIONS = (
 )
 _NOTICES = (
     r"getty images|(?:file|stock|ap) (?:photo|image|picture)|\( ?(?:photo|image|credit)",
-    r"can be (?:reached|contacted) (?:at|on|via) \S*@|this is a (?:developing|breaking news) story",
+    r"can be (?:reached|contacted) (?:at|on|via) \S*@",
+    r"this (?:is a )?(?:developing|breaking news) story|please refresh (?:the|this) page",
     r"not responsible for the content|free articles|unlimited (?:digital )?access (?:for|to our)",
     r"(?:podcast|newsletter|episode) is (?:sponsored|supported|brought to you)",
     r"headlines for .{3,20} are here|an earlier version of this",
-    r"(?:join|follow) our (?:\w+ )?channel|follow (?:me on|@)|refresh (?:the|this) page",
-    r"playback is (?:not |un)supported|this (?:developing|breaking news) story",
+    r"(?:join|follow) our (?:\w+ )?channel|follow (?:@|me on (?:twitter|x|instagram|facebook)\b)",
+    r"playback is (?:not |un)supported",
     r"(?:also (?:read|see|watch)|(?:read|see|watch) (?:also|more|pics?)) ?[:|]",
     r"scroll down|(?:click|tap) (?:here|below)|all rights reserved|©|may not be published",
     r"contributed (?:to this|reporting)|\(reporting by|additional reporting by|; editing by",

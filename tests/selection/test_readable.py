@@ -195,6 +195,8 @@ def test_page_furniture_is_recognised(line):
         "The bakery sold more cookies than ever last year.",
         "The advertisement was banned by the regulator.",
         "Share prices fell sharply on Monday.",
+        "Fans who tried to refresh the page lost their place in the queue.",
+        "Voss said the man would follow me on the way home.",
         "Drivers will also see more delays, LinkedIn said.",
         "The party has moved to the left, analysts say.",
     ],
