@@ -16,6 +16,7 @@ from typing import NamedTuple
 import pytest
 from hypothesis import HealthCheck, settings
 
+from eduvl import storage
 from eduvl.cli.app import main
 
 settings.register_profile(
@@ -171,6 +172,23 @@ def s3(s3_server):
     bucket = f"test-{uuid.uuid4().hex[:12]}"
     s3_server.create_bucket(Bucket=bucket)
     return f"s3://{bucket}"
+
+
+@pytest.fixture
+def before_opening(monkeypatch):
+    """`before_opening(name, *acts)`: one act of a rival ahead of each opening of that file."""
+
+    def arrange(name, *acts):
+        waiting, real = list(acts), storage.files.open_read
+
+        def open_read(file):
+            if waiting and str(getattr(file, "location", file)).endswith(name):
+                waiting.pop(0)()
+            return real(file)
+
+        monkeypatch.setattr(storage.files, "open_read", open_read)
+
+    return arrange
 
 
 class RayCluster:

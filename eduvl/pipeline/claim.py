@@ -112,18 +112,13 @@ class Claim:
         return version
 
     def _read(self) -> tuple[str | None, _Holder | None]:
-        info = storage.stat(self._location)
-        if info is None:
+        found = storage.read_latest(self._location)
+        if found is None:
             return None, None
         try:
-            return info.version, _Holder.model_validate_json(storage.read_bytes(info))
-        except storage.StorageError:
-            now = storage.stat(self._location)
-            if now and now.version == info.version:
-                raise
-            return self._read()  # its holder renewed or released it just now
+            return found.info.version, _Holder.model_validate_json(found.content)
         except ValidationError:  # no running job leaves a claim that cannot be read
-            return info.version, None
+            return found.info.version, None
 
     def _write(self, over: str | None) -> bool:
         self._me.beat += 1

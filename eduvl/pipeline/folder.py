@@ -206,8 +206,8 @@ class JobFolder:
             raise EduvlError(f"{self._at(name)} is damaged; delete it and run again") from None
 
     def _read(self, name: str) -> bytes | None:
-        found = storage.stat(self._at(name))
-        return found and storage.read_bytes(found)
+        found = storage.read_latest(self._at(name))
+        return found and found.content
 
     def _update(self, name: str, content: bytes) -> None:
         if self._read(name) != content:

@@ -59,18 +59,19 @@ def build_report(
 
 def load_report(location: str) -> Report | None:
     """The report in a job's folder, or the one that `location` names; `None` if there is none."""
-    found = storage.stat(location) or storage.stat(storage.join(location, "report.json"))
+    inside = storage.join(location, "report.json")
+    found = storage.read_latest(location) or storage.read_latest(inside)
     if found is None:
         return None
     try:
-        report = json.loads(storage.read_bytes(found))
+        report = json.loads(found.content)
     except ValueError:
         report = None
     if not (isinstance(report, dict) and "distributions" in report):
-        raise UsageError(f"{found.location} is not the report.json of a summarizing job")
+        raise UsageError(f"{found.info.location} is not the report.json of a summarizing job")
     if (version := report.get("format_version")) != FORMAT_VERSION:
         raise UsageError(
-            f"{found.location} has report format {version}; this eduvl reads {FORMAT_VERSION}"
+            f"{found.info.location} has report format {version}; this eduvl reads {FORMAT_VERSION}"
         )
     return report
 

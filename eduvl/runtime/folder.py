@@ -83,6 +83,6 @@ def _download(location: str) -> Path:
                 draft = Path(scratch, "draft")
                 draft.mkdir()
                 for name, file in files.items():
-                    storage.upload_file(file.location, draft / name)
+                    storage.upload_file(file, draft / name)
                 draft.replace(path)
     return path

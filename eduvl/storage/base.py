@@ -28,6 +28,11 @@ class FileInfo(NamedTuple):
     modified: float  # seconds since the epoch, by the storage's clock
 
 
+class Snapshot(NamedTuple):
+    info: FileInfo
+    content: bytes
+
+
 def is_s3(location: Location) -> bool:
     """Raises `UsageError` for a URI of any other kind."""
     text = fspath(location)

@@ -11,6 +11,7 @@ from eduvl.storage.base import (
     FileInfo,
     Location,
     NotFound,
+    Snapshot,
     StorageError,
     is_s3,
     join,
@@ -48,6 +49,19 @@ def read_bytes(file: Location | FileInfo) -> bytes:
         return stream.read()
 
 
+def read_latest(location: Location) -> Snapshot | None:
+    """One whole version of a file that another process may replace or remove, or `None`."""
+    info = stat(location)
+    while info:
+        try:
+            return Snapshot(info, read_bytes(info))
+        except StorageError:  # of any kind: to some roles, a removed file is "access denied"
+            tried, info = info, stat(location)
+            if info == tried:
+                raise
+    return None
+
+
 def read_range(file: Location | FileInfo, start: int, stop: int) -> bytes:
     with open_read(file) as stream:
         stream.seek(start)
@@ -59,7 +73,7 @@ def write_bytes(location: Location, data: bytes) -> None:
     _backend(location).write(fspath(location), io.BytesIO(data))
 
 
-def upload_file(source: Location, target: Location) -> None:
+def upload_file(source: Location | FileInfo, target: Location) -> None:
     """Like `write_bytes`, but streamed from another file."""
     with open_read(source) as stream:
         _backend(target).write(fspath(target), stream)

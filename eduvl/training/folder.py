@@ -15,8 +15,8 @@ class RunFolder:
         return storage.join(self.location, name)
 
     def read(self, name: str) -> bytes | None:
-        found = storage.stat(self.at(name))
-        return found and storage.read_bytes(found)
+        found = storage.read_latest(self.at(name))
+        return found and found.content
 
     def write(self, name: str, content: bytes) -> None:
         storage.write_bytes(self.at(name), content)

@@ -8,6 +8,7 @@ from tokenizers import Tokenizer
 from transformers import AutoConfig, AutoModel, PreTrainedTokenizerFast
 
 import eduvl
+from eduvl import storage
 from eduvl.discourse import load_segmenter
 from eduvl.metrics import greedy_oracle
 from eduvl.model.config import ModelConfig
@@ -18,7 +19,7 @@ from eduvl.model.losses import Objective
 from eduvl.model.network.edu_vl import EduVL
 from eduvl.model.network.encoder import blank_encoder
 from eduvl.model.trainable import Model
-from eduvl.runtime.folder import BUNDLED
+from eduvl.runtime.folder import BUNDLED, model_name
 from eduvl.sample import TRAIN
 from eduvl.summarizer import Summarizer
 from eduvl.summary import SummaryOptions
@@ -221,3 +222,18 @@ def test_folders_that_are_no_model_are_refused(tmp_path):
     config.write_text(json.dumps(json.loads(config.read_text()) | {"format_version": 99}))
     with pytest.raises(eduvl.UsageError, match="format 99"):
         eduvl.load(tmp_path / "model")
+
+
+def test_a_model_replaced_while_it_downloads_is_not_mixed(
+    s3, before_opening, tmp_path, monkeypatch
+):
+    def replace():
+        storage.upload_folder(BUNDLED / "accurate", f"{s3}/desk")
+
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
+    storage.upload_folder(BUNDLED / "fast", f"{s3}/desk")
+    before_opening("desk/model.safetensors", replace)
+    with pytest.raises(storage.StorageError, match="has changed"):
+        model_name(f"{s3}/desk")
+    storage.download_folder(f"{s3}/desk", tmp_path / "whole")
+    assert model_name(f"{s3}/desk") == model_name(str(tmp_path / "whole"))

@@ -1,4 +1,5 @@
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 import pytest
 
@@ -57,6 +58,26 @@ def test_a_changed_file_is_not_read_as_the_one_listed(root):
     storage.write_bytes(f"{root}/a", b"new")
     with pytest.raises(storage.StorageError, match="has changed"):
         storage.read_bytes(info)
+
+
+def test_the_latest_version_is_read_while_a_rival_replaces_or_removes_it(root, before_opening):
+    file = f"{root}/state"
+    storage.write_bytes(file, b"first")
+    writes = (partial(storage.write_bytes, file, content) for content in (b"2nd", b"the third"))
+    before_opening("state", *writes)
+    assert storage.read_latest(file) == (storage.stat(file), b"the third")
+    before_opening("state", partial(storage.delete, file))
+    assert storage.read_latest(file) is None
+
+
+def test_a_failure_to_read_an_unchanged_file_is_not_taken_for_a_rival(root, before_opening):
+    def refuse():
+        raise storage.StorageError("access denied")
+
+    storage.write_bytes(f"{root}/state", b"first")
+    before_opening("state", refuse)
+    with pytest.raises(storage.StorageError, match="access denied"):
+        storage.read_latest(f"{root}/state")
 
 
 def test_one_of_many_rivals_wins_a_conditional_write(root):

@@ -161,3 +161,10 @@ def test_a_damaged_checkpoint_is_named(new_model, corpus, tmp_path):
     (tmp_path / LATEST).write_text('{"format_version": 2}')
     with pytest.raises(EduvlError, match="another version"):
         train(model, *arguments)
+
+
+def test_progress_is_read_while_a_running_job_saves_a_checkpoint(s3, before_opening):
+    checkpoints = Checkpoints(RunFolder(f"{s3}/run"))
+    checkpoints.save(Progress(step=4), {}, {})
+    before_opening(LATEST, lambda: checkpoints.save(Progress(step=8), {}, {}))
+    assert checkpoints.progress().step == 8
