@@ -2,6 +2,7 @@
 
     python benchmarks/job.py speed CORPUS --articles 4000
     python benchmarks/job.py memory CORPUS --articles 10000 100000
+    python benchmarks/job.py memory CORPUS --articles 3000 --largest-shards --join 8
 
 The job's input is one .jsonl.gz, the kind that is hardest to share out. CORPUS is repeated as
 needed, each copy with its own last line so that none is summarized as a duplicate.
@@ -18,6 +19,7 @@ import tempfile
 import time
 from collections import Counter
 from contextlib import suppress
+from functools import partial
 from itertools import cycle, islice
 from pathlib import Path
 
@@ -33,18 +35,29 @@ from eduvl.summary import SummaryOptions
 WARM_UP = 0.2
 """Steady state runs from this share of the articles to the last shard."""
 
+WITH_LARGEST_SHARDS = """
+import runpy
+from eduvl.pipeline import plan
+plan.MIN_SHARD_BYTES = plan.MAX_SHARD_BYTES
+runpy.run_module("eduvl", run_name="__main__")
+"""
 
-def write_dump(source: str, file: Path, count: int, first: int = 0, step: int = 1) -> Path:
-    texts = (item.text for item in corpus.read(source) if isinstance(item, corpus.Record))
+
+def write_dump(
+    source: str, file: Path, count: int, first: int = 0, step: int = 1, join: int = 1
+) -> Path:
+    texts = cycle(item.text for item in corpus.read(source) if isinstance(item, corpus.Record))
     with gzip.open(file, "wt", compresslevel=1) as dump:
-        for number, text in islice(enumerate(cycle(texts)), first, count, step):
+        joined = map("\n\n".join, zip(*[texts] * join, strict=True))
+        for number, text in islice(enumerate(joined), first, count, step):
             print(json.dumps({"id": number, "text": f"{text}\nStory {number}."}), file=dump)
     return file
 
 
-def start_ray_job(dump: Path, out: Path, model: str) -> psutil.Popen:
+def start_ray_job(dump: Path, out: Path, model: str, largest_shards: bool = False) -> psutil.Popen:
+    program = ["-c", WITH_LARGEST_SHARDS] if largest_shards else ["-m", "eduvl"]
     options = ["--out", out, "--model", model, "--device", "cpu"]
-    return psutil.Popen([sys.executable, "-m", "eduvl", "summarize", dump, *options])
+    return psutil.Popen([sys.executable, *program, "summarize", dump, *options])
 
 
 def plain_job(dump: Path, out: Path, model: str) -> None:
@@ -105,10 +118,11 @@ def speed(source: str, articles: int, model: str, scratch: Path) -> None:
     print(f"  Ray reaches {rates['ray'] / rates['plain']:.1%} of one process per core")
 
 
-def memory(source: str, articles: int, model: str, scratch: Path) -> None:
-    job = start_ray_job(
-        write_dump(source, scratch / "all.jsonl.gz", articles), scratch / "ray", model
-    )
+def memory(
+    source: str, articles: int, model: str, scratch: Path, join: int, largest_shards: bool
+) -> None:
+    dump = write_dump(source, scratch / "all.jsonl.gz", articles, join=join)
+    job = start_ray_job(dump, scratch / "ray", model, largest_shards)
     peaks: Counter[str] = Counter()
     while job.poll() is None:
         now: Counter[str] = Counter()
@@ -136,8 +150,13 @@ def main() -> None:
     parser.add_argument("corpus")
     parser.add_argument("--articles", type=int, nargs="+", help="one run for each size")
     parser.add_argument("--model", default="fast")
+    parser.add_argument("--join", type=int, default=1, help="memory: make one article of this many")
+    parser.add_argument(
+        "--largest-shards", action="store_true", help="memory: cut as for the largest inputs"
+    )
     given = parser.parse_args()
-    measure, sizes = (speed, [4000]) if given.measure == "speed" else (memory, [10_000, 100_000])
+    peaks = partial(memory, join=given.join, largest_shards=given.largest_shards)
+    measure, sizes = (speed, [4000]) if given.measure == "speed" else (peaks, [10_000, 100_000])
     for articles in given.articles or sizes:
         with tempfile.TemporaryDirectory() as scratch:
             measure(given.corpus, articles, given.model, Path(scratch))

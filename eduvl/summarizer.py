@@ -86,13 +86,26 @@ class Summarizer:
             raise UsageError(f"there are {len(texts)} texts but {len(names)} ids")
         budgets = max_chars if isinstance(max_chars, Sequence) else [max_chars]
         chars = tuple(each for each in budgets if each is not None)
-        outcomes = self._stream(texts, names, SummaryOptions(style, unit, chars, max_words))
+        outcomes = self.stream(texts, names, SummaryOptions(style, unit, chars, max_words))
         return [outcome.summary for outcome in outcomes]
 
     def run(
         self, articles: Sequence[Article], ids: Sequence[str], options: SummaryOptions
     ) -> list[Outcome]:
-        return list(self._stream(articles, ids, options))
+        return list(self.stream(articles, ids, options))
+
+    def stream(
+        self, articles: Sequence[Article], ids: Sequence[str], options: SummaryOptions
+    ) -> Iterator[Outcome]:
+        """Like `run`, but lets go of each batch before it begins the next."""
+        start, size = 0, 0
+        for end, article in enumerate(articles, 1):
+            size += 0 if _reason(article) else len(_text(article))
+            if size >= BATCH_CHARS or end == len(articles):
+                batch = articles[start:end]
+                for outcome, id in zip(self._batch(batch, options), ids[start:end], strict=True):
+                    yield replace(outcome, summary=replace(outcome.summary, id=id))
+                start, size = end, 0
 
     def summarize_documents(
         self, documents: Sequence[Document], options: SummaryOptions
@@ -130,18 +143,6 @@ class Summarizer:
                 )
                 for document, appraisal in pairs
             ]
-
-    def _stream(
-        self, articles: Sequence[Article], ids: Sequence[str], options: SummaryOptions
-    ) -> Iterator[Outcome]:
-        start, size = 0, 0
-        for end, article in enumerate(articles, 1):
-            size += 0 if _reason(article) else len(_text(article))
-            if size >= BATCH_CHARS or end == len(articles):
-                outcomes = self._batch(articles[start:end], options)
-                for outcome, id in zip(outcomes, ids[start:end], strict=True):
-                    yield replace(outcome, summary=replace(outcome.summary, id=id))
-                start, size = end, 0
 
     def _batch(self, articles: Sequence[Article], options: SummaryOptions) -> list[Outcome]:
         """Syndicated copies of one text are summarized once."""

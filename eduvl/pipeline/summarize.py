@@ -30,7 +30,7 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 
 BATCH = 512
-"""Articles whose segmentation is in memory at once."""
+"""The most articles whose segmentation is in memory at once; long ones go in smaller batches."""
 
 _SMALL_WEIGHTS_BYTES = 100 << 20
 _SPANS = pa.list_(pa.list_(pa.int64()))
@@ -138,7 +138,7 @@ class Summarize:
             batch = records[start : start + BATCH]
             articles, ids = [record.article for record in batch], [record.id for record in batch]
             for record, outcome in zip(
-                batch, summarizer.run(articles, ids, self.options), strict=True
+                batch, summarizer.stream(articles, ids, self.options), strict=True
             ):
                 if outcome.summary.status == "rejected":
                     output.reject(record, outcome.summary.reason or "")

@@ -1,4 +1,6 @@
+import gc
 import json
+import weakref
 
 import pytest
 from hypothesis import given
@@ -139,6 +141,18 @@ def test_sentence_units_are_whole_sentences(fast):
 def test_a_summary_does_not_depend_on_its_batch(fast):
     alone = [fast.summarize([text])[0].summary for text in SAMPLE]
     assert [each.summary for each in fast.summarize(SAMPLE)] == alone
+
+
+def test_a_stream_holds_one_batch_at_a_time(fast, monkeypatch):
+    whole = fast.summarize(SAMPLE[:4], ids=SAMPLE[:4])
+    monkeypatch.setattr("eduvl.summarizer.BATCH_CHARS", 1)
+    summaries, documents = [], weakref.WeakValueDictionary()
+    for outcome in fast.stream(SAMPLE[:4], SAMPLE[:4], SummaryOptions()):
+        summaries.append(outcome.summary)
+        documents[len(summaries)] = outcome.document
+        gc.collect()
+        assert list(documents) == [len(summaries)]
+    assert summaries == whole
 
 
 def test_int8_graph_agrees_with_the_batched_plain_network(fast):
