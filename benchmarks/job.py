@@ -118,6 +118,11 @@ def speed(source: str, articles: int, model: str, scratch: Path) -> None:
     print(f"  Ray reaches {rates['ray'] / rates['plain']:.1%} of one process per core")
 
 
+def object_store_pages(process: psutil.Process) -> int:
+    """RSS counts the pages of Ray's one shared store in every process that has read them."""
+    return sum(each.rss for each in process.memory_maps() if "plasma" in each.path)
+
+
 def memory(
     source: str, articles: int, model: str, scratch: Path, join: int, largest_shards: bool
 ) -> None:
@@ -133,7 +138,8 @@ def memory(
                 if process is job:
                     now["driver (RSS)"] = used.rss
                 elif "StageActor" in " ".join(process.cmdline()):
-                    now["largest worker (RSS)"] = max(now["largest worker (RSS)"], used.rss)
+                    own = used.rss - object_store_pages(process)
+                    now |= {"largest worker (RSS)": used.rss, "without the object store": own}
         peaks |= now
         time.sleep(2)
     if job.returncode:

@@ -26,6 +26,9 @@ if TYPE_CHECKING:
 BATCH_CHARS = 2_000_000
 """How much text is in flight at once, which bounds memory however many articles are given."""
 
+CPU_GROUP = 16
+"""Articles scored and selected together on a CPU, where more would cost memory and save no time."""
+
 _SAMPLE = "The graph is traced on this text, which has several clauses. Any other would do."
 
 
@@ -110,7 +113,13 @@ class Summarizer:
     def summarize_documents(
         self, documents: Sequence[Document], options: SummaryOptions
     ) -> list[Outcome]:
-        return self.select(documents, self.appraise(documents), options)
+        size = CPU_GROUP if self.device == "cpu" else max(len(documents), 1)
+        groups = (documents[start : start + size] for start in range(0, len(documents), size))
+        return [
+            outcome
+            for group in groups
+            for outcome in self.select(group, self.appraise(group), options)
+        ]
 
     def appraise(self, documents: Sequence[Document]) -> list[Appraisal | None]:
         """The one model pass, which any number of `select` calls can use. `None`: not English."""
